@@ -1,0 +1,1 @@
+"""Electre Tri."""

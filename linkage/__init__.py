@@ -1,0 +1,1 @@
+"""Multi-criteria record linkage."""

@@ -1,0 +1,22 @@
+"""The `linkage` command. Commands import their work when called, so that help is quick."""
+
+import sys
+
+import typer
+
+from linkage.errors import InputError
+
+# Tracebacks must not show locals: they hold record values.
+app = typer.Typer(
+    help="Link records with Electre Tri, beside Fellegi-Sunter.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")

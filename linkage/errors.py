@@ -1,0 +1,19 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A fault in the user's files or settings. The message names the cause and the remedy."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """Point from a misspelt name to the right one.
+
+    >>> suggest("surnme", ["given", "surname"])
+    "Did you mean 'surname'?"
+    """
+    choices = list(choices)
+    close = get_close_matches(word, choices, n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(choices)}."
