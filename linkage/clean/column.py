@@ -1,0 +1,94 @@
+"""A column as its distinct values and one integer code a record."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numba import njit
+
+from linkage.arrays import Ints
+
+
+@dataclass(frozen=True)
+class Column:
+    """Work on `values` costs one step per distinct value, however many records there are."""
+
+    values: pa.StringArray
+    codes: Ints  # -1 is missing
+
+    @classmethod
+    def of(cls, texts: pa.Array | pa.ChunkedArray) -> "Column":
+        encoded = pc.dictionary_encode(texts)
+        if isinstance(encoded, pa.ChunkedArray):
+            encoded = encoded.combine_chunks()
+        return cls(encoded.dictionary, encoded.indices.fill_null(-1).to_numpy())
+
+    @classmethod
+    def stack(cls, columns: list["Column"]) -> "Column":
+        """Put the columns end to end, merging equal values. Empty and null ones become missing."""
+        values = pa.concat_arrays([column.values for column in columns])
+        merged = cls.of(pc.if_else(pc.equal(values, ""), None, values))
+        ends = np.cumsum([len(column.values) for column in columns])
+        recodings = np.split(merged.codes, ends[:-1])
+        codes = [c.spread(new, -1) for c, new in zip(columns, recodings, strict=True)]
+        return cls(merged.values, np.concatenate(codes))
+
+    def recode(self, values: pa.StringArray) -> "Column":
+        """Replace each distinct value by the one at its position in `values`."""
+        return Column.stack([Column(values, self.codes)])
+
+    def spread(self, per_value: np.ndarray, missing: float) -> np.ndarray:
+        """Give each record the entry that belongs to its value."""
+        return np.append(per_value, per_value.dtype.type(missing)).take(self.codes)
+
+    def take(self, rows: Ints | slice) -> "Column":
+        return Column(self.values, self.codes[rows])
+
+    def texts(self) -> pa.StringArray:
+        return self.values.take(pa.array(self.codes, mask=self.codes < 0))
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many records hold each value."""
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+
+    @cached_property
+    def characters(self) -> tuple[Ints, Ints]:
+        """All the values' code points end to end, and the offset at which each value starts."""
+        whole = pa.ListArray.from_arrays([0, len(self.values)], self.values)
+        text = pc.binary_join(whole, "")[0].as_py()
+        lengths = pc.utf8_length(self.values).to_numpy()
+        return np.frombuffer(text.encode("utf-32-le"), np.uint32), np.append(0, np.cumsum(lengths))
+
+    @cached_property
+    def hashes(self) -> Ints:
+        """A hash of each value, the same in every process."""
+        return _hashes(*self.characters)
+
+    @cached_property
+    def words(self) -> tuple["Column", Ints]:
+        """All the values' words end to end, and the offset at which each value starts."""
+        words = pc.split_pattern(self.values, " ")
+        return Column.of(words.flatten()), words.offsets.to_numpy()
+
+
+def content_hashes(columns: list[Column]) -> Ints:
+    """A hash of each record. Ordering by it shuffles records without regard to their rows."""
+    total = np.zeros(len(columns[0].codes), np.uint64)
+    for column in columns:
+        total += column.spread(column.hashes, 0)
+    return total
+
+
+@njit(cache=True, nogil=True)
+def _hashes(characters: Ints, offsets: Ints) -> Ints:
+    hashes = np.empty(len(offsets) - 1, np.uint64)
+    for value in range(len(hashes)):
+        state = np.uint64(1)
+        for at in range(offsets[value], offsets[value + 1]):
+            state = (state ^ np.uint64(characters[at])) * np.uint64(0x9E3779B97F4A7C15)
+            state ^= state >> np.uint64(29)
+        hashes[value] = state
+    return hashes

@@ -1,0 +1,78 @@
+"""Comparators for text: the cosine of weighted words or character n-grams."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow.compute as pc
+from numba import njit
+
+from linkage.arrays import Floats, Ints, ranges
+from linkage.clean.column import Column
+from linkage.compare.registry import Scorer, register
+
+
+@register("tfidf")
+def tfidf(column: Column) -> Scorer:
+    """The TF-IDF cosine of words."""
+    words, offsets = column.words
+    return _cosine(column, np.diff(offsets), words.hashes[words.codes])
+
+
+@register("tfidf_ngrams")
+def tfidf_ngrams(column: Column, size: int = 3) -> Scorer:
+    """The TF-IDF cosine of character n-grams, blind to spaces, which writers place at whim."""
+    padded = pc.binary_join_element_wise(" ", pc.replace_substring(column.values, " ", ""), " ", "")
+    return _cosine(column, *ngrams(Column(padded, column.codes), size))
+
+
+def ngrams(column: Column, size: int) -> tuple[Ints, Ints]:
+    """How many n-grams each value has, and a number for each n-gram, end to end."""
+    characters, offsets = column.characters
+    sizes = np.maximum(np.diff(offsets) - size + 1, 0)
+    starts = ranges(offsets[:-1], sizes)
+    grams = np.zeros(len(starts), np.uint64)
+    for step in range(size):
+        grams = grams * np.uint64(0x110003) + characters[starts + step]
+    return sizes, grams
+
+
+def bags(sizes: Ints, terms: Ints) -> tuple[Ints, Ints, Ints]:
+    """Count each value's terms: the value, the term's rank and the count, sorted in that order."""
+    terms = np.unique(terms, return_inverse=True)[1]
+    keys = np.repeat(np.arange(len(sizes)), sizes) << 32 | terms
+    keys, counts = np.unique(keys, return_counts=True)
+    return keys >> 32, keys.astype(np.int32), counts
+
+
+def dot_products(column: Column, owners: Ints, terms: Ints, weights: Floats) -> Scorer:
+    """Score pairs by the dot product of their values' bags, weighted term by term."""
+    offsets = np.searchsorted(owners, np.arange(len(column.values) + 1))
+    return partial(_dot, offsets, terms, weights.astype(np.float32), terms.max(initial=0) + 1)
+
+
+def _cosine(column: Column, sizes: Ints, terms: Ints) -> Scorer:
+    owners, terms, counts = bags(sizes, terms)
+    holders = np.bincount(terms, column.counts[owners])
+    weights = (1 + np.log(counts)) * np.log((column.counts.sum() + 2) / (holders + 1))[terms]
+    weights /= np.sqrt(np.bincount(owners, weights**2))[owners]
+    dot = dot_products(column, owners, terms, weights)
+    return lambda left, right: np.minimum(dot(left, right), 1)
+
+
+@njit(cache=True, nogil=True)
+def _dot(
+    offsets: Ints, terms: Ints, weights: Floats, term_count: int, left: Ints, right: Ints
+) -> Floats:
+    scores = np.zeros(len(left), np.float32)
+    dense = np.zeros(term_count, np.float32)
+    for pair in range(len(left)):
+        own = range(offsets[left[pair]], offsets[left[pair] + 1])
+        for at in own:
+            dense[terms[at]] = weights[at]
+        total = 0.0
+        for at in range(offsets[right[pair]], offsets[right[pair] + 1]):
+            total += dense[terms[at]] * weights[at]
+        scores[pair] = total
+        for at in own:
+            dense[terms[at]] = 0
+    return scores

@@ -1,0 +1,54 @@
+"""Comparison vectors, two bytes for each field of a pair."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from linkage.arrays import Floats, Ints, Mask
+from linkage.errors import InputError
+
+EXACT, MISSING = 100, 101  # A grade is otherwise the similarity in whole percent.
+RARITIES = 64  # Half-bits. 0 means that frequencies are unknown.
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """An outcome is `grade * RARITIES + rarity`, so that its evidence is one table look-up."""
+
+    names: tuple[str, ...]
+    outcomes: Ints  # fields x pairs
+
+    @classmethod
+    def of(cls, similarities: ArrayLike, names: Sequence[str] | None = None) -> "Vectors":
+        """Take a matrix or frame with a row for each pair: values from 0 to 1, NaN if unknown."""
+        matrix = np.asarray(similarities, dtype=float)
+        if matrix.ndim != 2 or (matrix < 0).any() or (matrix > 1 + 1e-6).any():
+            raise InputError("Comparison vectors must be a table of similarities from 0 to 1.")
+        labels = names or getattr(similarities, "columns", range(matrix.shape[1]))
+        return cls(tuple(map(str, labels)), outcomes(matrix.T))
+
+    def __len__(self) -> int:
+        return self.outcomes.shape[1]
+
+    def __getitem__(self, pairs: Ints | Mask | slice) -> "Vectors":
+        if isinstance(pairs, slice):
+            return Vectors(self.names, self.outcomes[:, pairs])
+        at = np.flatnonzero(pairs) if pairs.dtype == bool else pairs
+        return Vectors(self.names, self.outcomes.take(at, axis=1))
+
+    @property
+    def grades(self) -> Ints:
+        return self.outcomes // RARITIES
+
+    def similarities(self) -> Floats:
+        """Fields x pairs, NaN where unknown."""
+        grades = self.grades
+        return np.where(grades == MISSING, np.float32("nan"), grades / np.float32(EXACT))
+
+
+def outcomes(similarities: Floats, rarities: Ints | int = 0) -> Ints:
+    # Rounding down keeps the top grade for full agreement; fmin turns NaN into MISSING.
+    grades = np.fmin(similarities * EXACT + 1e-3, MISSING).astype(np.uint16)
+    return grades * np.uint16(RARITIES) + rarities

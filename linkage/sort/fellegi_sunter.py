@@ -1,0 +1,133 @@
+"""Fellegi-Sunter: each field adds the log of how much likelier its outcome is in a match."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from linkage.arrays import Floats, Ints, logit, sigmoid
+from linkage.compare.vectors import EXACT, MISSING, RARITIES, Vectors
+
+LEVEL_FLOORS = np.array([0, 10, 20, 30, 40, 50, 60, 70, 75, 80, 85, 90, 95, EXACT])
+LEVELS = len(LEVEL_FLOORS)
+LEVEL_OF_GRADE = np.searchsorted([*LEVEL_FLOORS, MISSING], np.arange(MISSING + 1), "right") - 1
+# Before any data: matches mostly agree, and otherwise nearly agree. It weighs as much as 4 pairs.
+PRIOR_M = np.array([2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 5, 6, 4, 60]) / 100
+PRIOR_PAIRS = 4
+
+
+@dataclass(frozen=True)
+class FellegiSunter:
+    """`m` and `u` give each field's levels of agreement among matches and among nonmatches."""
+
+    names: tuple[str, ...]
+    m: Floats  # fields x levels
+    u: Floats
+    prior: float  # The log-odds that a pair is a match, before its fields are seen.
+
+    @classmethod
+    def fit(cls, vectors: Vectors, matches: Floats | None = None) -> "FellegiSunter":
+        """Fit on bare vectors, from labels (1 match, 0 nonmatch, NaN unknown) and by EM.
+
+        >>> vectors = Vectors.of([[1, 1, 1]] * 9 + [[0, 1, 0], [0, 0, 1], [0, 0, 0]] * 20)
+        >>> (FellegiSunter.fit(vectors).log_odds(vectors) > 0).sum().item()
+        9
+        """
+        labels = np.full(len(vectors), np.nan) if matches is None else np.asarray(matches, float)
+        rows = np.vstack([LEVEL_FLOORS.take(levels(vectors), mode="clip"), np.nan_to_num(labels + 1)])
+        rows[:-1][vectors.grades == MISSING] = MISSING
+        _, at, counts = np.unique(
+            np.ascontiguousarray(rows.T, np.uint8).view(f"V{len(rows)}").ravel(),
+            return_index=True,
+            return_counts=True,
+        )
+        patterns, labels = vectors[at], labels[at]
+        seen = tally(levels(patterns), counts)
+        model = cls.untrained(vectors.names, seen, prior=float(logit(0.1)))
+
+        def step(model: FellegiSunter) -> FellegiSunter:
+            guess = sigmoid(model.log_odds(patterns))
+            matched = counts * np.where(np.isnan(labels), guess, labels)
+            hits = tally(levels(patterns), matched)
+            odds = (matched.sum() + 0.1) / (counts.sum() - matched.sum() + 0.1)
+            return model.updated(hits, seen - hits, float(np.log(odds)))
+
+        return converge(model, step, rounds=500, tolerance=1e-5)
+
+    @classmethod
+    def untrained(cls, names: tuple[str, ...], misses: Floats, prior: float) -> "FellegiSunter":
+        possible = PRIOR_M * (misses > 0)
+        possible[:, -1] = PRIOR_M[-1]
+        return cls(names, _shares(possible), _shares(misses + 0.5 * (possible > 0)), prior)
+
+    def updated(self, hits: Floats, misses: Floats, prior: float) -> "FellegiSunter":
+        """Re-estimate from the expected counts of matches and of nonmatches at each level."""
+        blank = self.untrained(self.names, hits + misses, prior)
+        u = _shares(misses + 0.5 * (blank.m > 0))
+        return replace(blank, m=_shares(hits + PRIOR_PAIRS * blank.m), u=u)
+
+    @cached_property
+    def tables(self) -> Floats:
+        """The evidence of every outcome of every field, in nats. A missing value gives none."""
+        tables = np.zeros((len(self.names), MISSING + 1, RARITIES), np.float32)
+        rarity = np.arange(1, RARITIES) * np.log(2) / 2
+        for table, m, u in zip(tables, self.m, self.u, strict=True):
+            table[:MISSING] = _rising_log_ratios(m, u)[LEVEL_OF_GRADE[:MISSING], None]
+            # Agreeing on a value is as unlikely by chance as the value is rare,
+            # and nearly agreeing on it is worth no more.
+            table[EXACT, 1:] = np.log(m[-1]) + rarity
+            ceiling = np.maximum(np.log(m.max()) + rarity, 0)
+            table[:EXACT, 1:] = np.minimum(table[:EXACT, 1:], ceiling)
+        return tables.reshape(len(tables), -1)
+
+    def evidence(self, vectors: Vectors) -> Floats:
+        """Fields x pairs."""
+        evidence = np.empty(vectors.outcomes.shape, np.float32)
+        for table, outcomes, row in zip(self.tables, vectors.outcomes, evidence, strict=True):
+            table.take(outcomes, out=row, mode="clip")
+        return evidence
+
+    def log_odds(self, vectors: Vectors) -> Floats:
+        return self.evidence(vectors).sum(axis=0) + np.float32(self.prior)
+
+
+def levels(vectors: Vectors) -> Ints:
+    return LEVEL_OF_GRADE.take(vectors.grades)
+
+
+def tally(levels: Ints, weights: np.ndarray | None = None) -> Floats:
+    """Fields x levels: the weight of the pairs at each level, missing values left out."""
+    return np.array([np.bincount(row, weights, LEVELS + 1)[:LEVELS] for row in levels], float)
+
+
+def converge(
+    model: FellegiSunter,
+    step: Callable[[FellegiSunter], FellegiSunter],
+    rounds: int,
+    tolerance: float,
+) -> FellegiSunter:
+    for _ in range(rounds):
+        model, last = step(model), model
+        if max(abs(model.m - last.m).max(), abs(model.prior - last.prior) / 10) < tolerance:
+            break
+    return model
+
+
+def _shares(counts: Floats) -> Floats:
+    counts = np.maximum(counts, 0)
+    return counts / counts.sum(axis=1, keepdims=True)
+
+
+def _rising_log_ratios(m: Floats, u: Floats) -> Floats:
+    """log(m / u), pooling partial levels until more alike is never less evidence."""
+    pools: list[tuple[int, float, float]] = []
+    for level in np.flatnonzero(m > 0):
+        pool = (level, m[level], u[level])
+        while level < LEVELS - 1 and pools and pools[-1][1] * pool[2] > pool[1] * pools[-1][2]:
+            first, m_below, u_below = pools.pop()
+            pool = (first, pool[1] + m_below, pool[2] + u_below)
+        pools.append(pool)
+    starts, pooled_m, pooled_u = np.array(pools).T
+    pool_of_level = np.maximum(np.searchsorted(starts, np.arange(LEVELS), "right") - 1, 0)
+    return np.log(pooled_m / pooled_u)[pool_of_level]
