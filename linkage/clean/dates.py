@@ -1,0 +1,208 @@
+"""Read dates as people write them, keeping the parts of those that cannot exist."""
+
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.errors import InputError
+from linkage.read.layout import DateOrder
+
+_ORDERS = ("dmy", "mdy", "ymd")
+_ABSENT = -1
+_FIRST_YEAR, _LAST_YEAR = 1500, 2199
+_MONTH_LENGTHS = np.array([31, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
+_SERIAL_EPOCH = np.datetime64("1899-12-30")
+
+# In English, French, German, Spanish, Italian, Dutch and Portuguese, in full and shortened.
+_MONTH_NAMES = (
+    "january janvier januar jänner enero gennaio januari janeiro",
+    "february février fevrier februar febrero febbraio februari fevereiro",
+    "march mars märz maerz mrz marzo maart mrt março",
+    "april avril abril aprile",
+    "may mai mayo maggio mei maio",
+    "june juin juni junio giugno junho",
+    "july juillet juli julio luglio julho",
+    "august août aout agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october octobre oktober octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december décembre decembre dezember diciembre dicembre dezembro",
+)
+_MONTHS = {
+    name[:length]: month
+    for month, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in range(3, len(name) + 1)
+    if name[:length] != "jui"  # Both juin and juillet.
+}
+
+_TIME = r"(?:[t :,]+\d\d?:\d\d[\d:.,]* ?(?:[ap]\.?m\.?)? ?(?:z|utc|gmt)?(?:[+-][\d:]+)?|t\d{6}z?)?"
+_GAP = r"(?: ?[-/.] ?| )"
+_NAME = r"[-/., ]*(?:of |de )?(?P<name>\pL{3,9})[-/., ]*(?:de )?'?"
+_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|er)?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+# The first form that fits is taken. Groups y, m, d and name are certain; a, b and c wait for
+# the column's order.
+_FORMS = (
+    rf"(?P<y>\d{{4}}){_GAP}(?P<m>\d\d?){_GAP}(?P<d>\d\d?)",
+    rf"(?P<a>\d\d?){_GAP}(?P<b>\d\d?){_GAP}(?P<c>\d{{4}}|\d\d)",
+    r"(?P<digits>\d{7,8})(?:\.0)?",
+    r"(?P<y>\d{4})年(?P<m>\d\d?)月(?P<d>\d\d?)日",
+    rf"{_WEEKDAY}{_DAY}{_NAME}(?P<y>\d{{4}}|\d\d)",
+    rf"{_WEEKDAY}{_NAME}{_DAY}[-/., ]+(?P<y>\d{{4}}|\d\d)",
+    rf"(?P<y>\d{{4}}){_NAME}{_DAY}",
+    rf"{_NAME}(?P<y>\d{{4}})",
+    r"(?P<y>\d{4})[-/](?P<m>\d\d?)",
+    r"(?P<m>\d\d?)[-/.](?P<y>\d{4})",
+    r"(?P<y>\d{4})(?:\.0)?",
+    r"(?P<a>\d\d)(?P<b>\d\d)(?P<c>\d\d)",
+)
+_SERIAL = r"\d{1,5}(?:\.\d+)?"
+
+
+def parse_dates(values: pa.Array, order: DateOrder | None = None) -> np.ndarray:
+    """Year, month and day of each value, with 0 for a part that is absent.
+
+    >>> parse_dates(pa.array(["25/03/1984", "7.3.84", "1984-02-31", "Mar 1984", "?"])).tolist()
+    [[1984, 3, 25], [1984, 3, 7], [1984, 2, 31], [1984, 3, 0], [0, 0, 0]]
+    """
+    return np.maximum(_parse(values, order), 0)
+
+
+def impossible_dates(values: pa.Array, order: DateOrder | None = None) -> np.ndarray:
+    """Which values are written as dates that no calendar has. `1984` is not; `1984-00-00` is."""
+    return _impossible(_parse(values, order))
+
+
+def date_share(values: pa.Array) -> float:
+    """The share of the filled values that look like dates, in whichever order of day and month.
+
+    Years, serial numbers and six digits do not count, as nothing tells them from codes.
+    """
+    text = _tidy(values)
+    text = text.filter(pc.not_equal(text, ""))
+    if not len(text):
+        return 0.0
+    parts, triples = _split(text.filter(pc.invert(_fits(text, r"\d{6}|\d*\.\d{2,}"))))
+    readings = [_arrange(parts, triples, order) for order in _ORDERS]
+    dated = [~_impossible(r) & (r[:, 1] > 0) & _is_year(r[:, 0]) for r in readings]
+    return float(np.any(dated, axis=0).sum() / len(text))
+
+
+def _parse(values: pa.Array, order: DateOrder | None) -> np.ndarray:
+    text = _tidy(values)
+    parts, triples = _split(text)
+    if not (parts[:, 1] > 0).any() and (triples == _ABSENT).all() and _are_serials(text):
+        return _from_serials(text)
+    return _arrange(parts, triples, order or _settle_order(triples))
+
+
+def _tidy(values: pa.Array) -> pa.Array:
+    text = pc.utf8_lower(pc.utf8_trim_whitespace(values.cast(pa.string()))).fill_null("")
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+
+
+def _fits(text: pa.Array, pattern: str) -> pa.Array:
+    return pc.match_substring_regex(text, f"^(?:{pattern})$")
+
+
+def _split(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Year, month and day where the form tells them, and three numbers as written where not."""
+    found = {group: np.full(len(text), _ABSENT, np.int32) for group in (*"ymdabc", "digits")}
+    rows = np.arange(len(text))
+    for form in _FORMS:
+        if not len(rows):
+            break
+        fits = _fits(text, form + _TIME)
+        taken = fits.to_numpy(zero_copy_only=False)
+        groups = pc.extract_regex(text.filter(fits), f"^{form}")
+        for group, cells in zip(groups.type.names, groups.flatten(), strict=True):
+            found["m" if group == "name" else group][rows[taken]] = _numbers(group, cells)
+        text, rows = text.filter(pc.invert(fits)), rows[~taken]
+    parts = np.column_stack([found[group] for group in "ymd"])
+    triples = np.column_stack([found[group] for group in "abc"])
+    parts[parts[:, 1] < _ABSENT] = _ABSENT  # The word was not a month.
+    _split_digits(found["digits"], parts, triples)
+    return parts, triples
+
+
+def _numbers(group: str, cells: pa.Array) -> np.ndarray:
+    if group == "name":
+        months = pa.array(_MONTHS.values()).take(pc.index_in(cells, pa.array(list(_MONTHS))))
+        return months.fill_null(_ABSENT - 1).to_numpy()
+    numbers = cells.cast(pa.int32()).to_numpy()
+    if group == "y":
+        return np.where(pc.binary_length(cells).to_numpy() == 2, _full_year(numbers), numbers)
+    return numbers
+
+
+def _split_digits(digits: np.ndarray, parts: np.ndarray, triples: np.ndarray) -> None:
+    """Fill in 19840307 and 07031984. No month and day look like a year, so few values are both."""
+    given = digits != _ABSENT
+    front, back = np.divmod(digits, 10_000)
+    year_first, year_last = given & _is_year(front), given & _is_year(back)
+    if year_first.sum() >= year_last.sum():
+        year_first |= given & ~year_last
+    else:
+        year_first &= ~year_last
+    year_last = given & ~year_first
+    parts[year_first] = np.column_stack([front, *np.divmod(back, 100)])[year_first]
+    triples[year_last] = np.column_stack([*np.divmod(front, 100), back])[year_last]
+
+
+def _arrange(parts: np.ndarray, triples: np.ndarray, order: str) -> np.ndarray:
+    arranged = triples[:, [order.index(part) for part in "ymd"]]
+    arranged[:, 0] = _full_year(arranged[:, 0])
+    return np.where(triples == _ABSENT, parts, arranged)
+
+
+def _settle_order(triples: np.ndarray) -> str:
+    """The order that makes far fewer dates impossible than any other that reads differently."""
+    triples = triples[triples[:, 0] != _ABSENT]
+    orders = ("dmy", "mdy") if (triples[:, 2] > 31).sum() * 2 >= len(triples) else _ORDERS
+    readings = {order: _arrange(triples, triples, order) for order in orders}
+    possible = {order: ~_impossible(reading) for order, reading in readings.items()}
+    best = max(orders, key=lambda order: possible[order].sum())
+    for rival in orders:
+        wins = (possible[best] & ~possible[rival]).sum()
+        losses = (possible[rival] & ~possible[best]).sum()
+        matters = (readings[best] != readings[rival])[possible[best] | possible[rival]].any()
+        if matters and wins <= 2 * losses:
+            raise InputError(
+                f"The dates can be read as {best} or as {rival}. Set `date_order` to "
+                '"dmy", "mdy" or "ymd" in the job file\'s [[files]] entry.'
+            )
+    return best
+
+
+def _impossible(parts: np.ndarray) -> np.ndarray:
+    year, month, day = parts.T
+    leap = (year % 4 == 0) & ((year % 100 != 0) | (year % 400 == 0))
+    length = _MONTH_LENGTHS[month.clip(0, 12)] + (leap & (month == 2))
+    return (parts == 0).any(axis=1) | (month > 12) | (day > length)
+
+
+def _is_year(numbers: np.ndarray) -> np.ndarray:
+    return (numbers >= _FIRST_YEAR) & (numbers <= _LAST_YEAR)
+
+
+def _full_year(years: np.ndarray) -> np.ndarray:
+    """Two digits mean the latest such year that is not in the future."""
+    now = date.today().year
+    return np.where((years >= 0) & (years < 100), now - (now - years) % 100, years)
+
+
+def _are_serials(text: pa.Array) -> bool:
+    """Days since 1900 have five digits from 1927 on, which tells them from years."""
+    return 2 * _fits(text, r"\d{5}(?:\.\d+)?").true_count > _fits(text, r".*\d.*").true_count
+
+
+def _from_serials(text: pa.Array) -> np.ndarray:
+    numbers = pc.if_else(_fits(text, _SERIAL), text, "0").cast(pa.float64()).to_numpy()
+    days = _SERIAL_EPOCH + numbers.astype(np.int64)
+    dates = pa.array(days)
+    parts = np.column_stack([pc.year(dates), pc.month(dates), pc.day(dates)]).astype(np.int32)
+    parts[numbers < 1] = _ABSENT
+    return parts

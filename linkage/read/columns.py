@@ -1,0 +1,54 @@
+"""Find a column by name, and read one as ids."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.errors import InputError, suggest
+
+
+def find_column(table: pa.Table, name: str) -> str:
+    """The header that matches the name, whatever its letter case and outer spaces."""
+    headers = {header.strip().casefold(): header for header in table.column_names}
+    key = name.strip().casefold()
+    if key not in headers:
+        raise InputError(f"There is no column {name!r}. {suggest(key, headers)}")
+    return headers[key]
+
+
+def read_ids(table: pa.Table, column: str | None, source_name: str) -> pa.StringArray:
+    """The ids exactly as given, or row numbers from 1 if no column is named."""
+    if column is None:
+        return pa.arange(1, len(table) + 1).cast(pa.string())
+    try:
+        column = find_column(table, column)
+    except InputError as error:
+        raise InputError(f"{source_name}: {error}") from None
+    ids = table[column].combine_chunks()
+    empty = pc.or_kleene(ids.is_null(), pc.utf8_is_space(ids))
+    if empty.true_count:
+        fault, rows = "empty", pc.indices_nonzero(empty).to_numpy()
+    elif len(pc.unique(ids)) < len(ids):
+        codes = ids.dictionary_encode().indices.to_numpy()
+        fault, rows = "repeated", np.flatnonzero(np.bincount(codes)[codes] > 1)
+        rows = rows[np.argsort(codes[rows], kind="stable")]
+    else:
+        return ids
+    raise InputError(
+        f"{source_name}: the id in column {column!r} is {fault} in {name_rows(rows)}. "
+        "Give every record an id of its own, or name another column as the id."
+    )
+
+
+def name_rows(positions: Sequence[int] | np.ndarray) -> str:
+    """Count rows and name the first few, numbering the records from 1.
+
+    >>> name_rows([0, 4])
+    '2 rows (1, 5, not counting the header)'
+    """
+    first = ", ".join(str(position + 1) for position in positions[:5])
+    more = " and more" if len(positions) > 5 else ""
+    rows = "row" if len(positions) == 1 else "rows"
+    return f"{len(positions):,} {rows} ({first}{more}, not counting the header)"

@@ -1,0 +1,59 @@
+"""Find the table in a grid of cells: what text files and spreadsheets have in common."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.errors import InputError
+from linkage.read.limits import check_width
+
+SAMPLE_ROWS = 100
+
+
+def find_header(rows: Sequence[Sequence[str]], header_row: int | None) -> tuple[int, list[str]]:
+    """The number of rows before the first record, and the names of the columns.
+
+    A title is a row above the header that stops short of the table's width and fills half of
+    it at most.
+
+    >>> find_header([["Births", ""], [], ["id", "name"], ["1", "Ann"]], None)
+    (3, ['id', 'name'])
+    """
+    filled = [[at for at, cell in enumerate(row, 1) if cell.strip()] for row in rows]
+    reaches = sorted(cells[-1] for cells in filled if cells)
+    if not reaches:
+        raise InputError("it is empty. It needs at least a row of column names.")
+    width = reaches[len(reaches) * 3 // 4]  # Not the widest row, which may be a faulty one.
+    check_width(width)
+    if header_row == 0:
+        return 0, [f"column_{at}" for at in range(1, max(map(len, rows)) + 1)]
+    if header_row is None:
+        header_row = next(
+            number
+            for number, cells in enumerate(filled, 1)
+            if cells and (cells[-1] >= width or 2 * len(cells) > width)
+        )
+    if header_row > len(rows) or not filled[header_row - 1]:
+        raise InputError(f"`header_row` is {header_row}, but that row is empty.")
+    check_width(len(rows[header_row - 1]))
+    return header_row, list(rows[header_row - 1])
+
+
+def title_notes(rows: Sequence[Sequence[str]], header_row: int) -> list[str]:
+    """Say what was passed over, so that a wrong choice of header can be seen."""
+    if not any(cell.strip() for row in rows[:header_row][:-1] for cell in row):
+        return []
+    return [f"the header is row {header_row}; the rows above it are not records (`header_row`)"]
+
+
+def drop_empty_rows(table: pa.Table) -> pa.Table:
+    """Drop the rows that hold nothing but spaces."""
+    masks = []
+    for column in table.columns:
+        masks.append(pc.or_kleene(column.is_null(), pc.utf8_is_space(column)))
+        if not pc.any(masks[-1]).as_py():  # Usually the ids, in the first column.
+            return table
+    empty = reduce(pc.and_, masks)
+    return table.filter(pc.invert(empty)) if pc.any(empty).as_py() else table
