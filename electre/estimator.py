@@ -1,0 +1,99 @@
+"""Electre Tri as a scikit-learn classifier."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from electre.bounds import Constraints
+from electre.checks import Array
+from electre.fitting import fit
+from electre.outranking import TOLERANCE
+from electre.refine import Fit
+
+ACCEPTED: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
+
+
+class ElectreTri(ClassifierMixin, BaseEstimator):
+    """An ordinal classifier; `model_` is the fitted `Model`, and `slope_` its logistic slope.
+
+    `classes` lists the labels from worst to best; by default they are taken in sorted order.
+    `rule` is the assignment rule, and the other parameters are those of `electre.fit`.
+    `bounds` names criteria by a data frame's columns, or as g1, g2, ...
+
+    >>> sorter = ElectreTri(classes=["poor", "good"]).fit([[1], [9]], ["poor", "good"])
+    >>> sorter.predict([[2], [8]]).tolist()
+    ['poor', 'good']
+    """
+
+    def __init__(
+        self,
+        *,
+        classes: Sequence[Any] | None = None,
+        directions: Sequence[str] | None = None,
+        bounds: Constraints | None = None,
+        balance: bool = True,
+        refine: bool = False,
+        rule: str = "pessimistic",
+    ) -> None:
+        self.classes = classes
+        self.directions = directions
+        self.bounds = bounds
+        self.balance = balance
+        self.refine = refine
+        self.rule = rule
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        X, labels = validate_data(self, X, y, **ACCEPTED)
+        check_classification_targets(labels)
+        seen, codes = np.unique(labels, return_inverse=True)
+        order = seen.tolist() if self.classes is None else list(self.classes)
+        if len(set(order)) < len(order) or set(seen.tolist()) - set(order):
+            raise ValueError(f"classes must list each of {seen.tolist()} once; got {order}")
+        ranks = np.array([order.index(label) for label in seen.tolist()])
+        self.model_, self.slope_ = fit(
+            X,
+            ranks[codes],
+            sample_weight,
+            names=getattr(self, "feature_names_in_", None),
+            directions=self.directions,
+            bounds=self.bounds,
+            balance=self.balance,
+            refine=self.refine,
+        )
+        # scikit-learn's metrics take the columns of predict_proba to be in sorted order.
+        self.ranked_classes_ = seen if self.classes is None else np.array(order)
+        self.classes_ = np.sort(self.ranked_classes_)
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        X = self._checked(X)
+        return self.ranked_classes_[self.model_.assign(X, self.rule)]
+
+    @available_if(lambda self: self.rule == "pessimistic")
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Each class's probability. `predict` gives their median, which is usually their mode."""
+        X = self._checked(X)
+        credibility = self.model_.credibility(X) + TOLERANCE
+        outranks = Fit(self.model_, self.slope_).probability(credibility)
+        # As in the pessimistic rule, to outrank a profile is to pass those below it.
+        at_least = np.maximum.accumulate(outranks[:, ::-1], axis=1)[:, ::-1]
+        unseen = len(self.classes_) - 1 - at_least.shape[1]
+        at_least = np.pad(at_least, [(0, 0), (1, 1 + unseen)], constant_values=(1, 0))
+        return (at_least[:, :-1] - at_least[:, 1:])[:, np.argsort(self.ranked_classes_)]
+
+    def _checked(self, X: ArrayLike) -> Array:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, **ACCEPTED)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.classifier_tags.poor_score = True  # On the checks' classes, which have no order.
+        return tags
