@@ -11,6 +11,7 @@ from linkage.read.layout import DateOrder
 
 _ORDERS = ("dmy", "mdy", "ymd")
 _ABSENT = -1
+_TYPO_SHARE = 0.02  # So few values of a column may be slips: they neither settle nor block it.
 _FIRST_YEAR, _LAST_YEAR = 1500, 2199
 _MONTH_LENGTHS = np.array([31, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 _SERIAL_EPOCH = np.datetime64("1899-12-30")
@@ -40,7 +41,7 @@ _MONTHS = {
 
 _TIME = r"(?:[t :,]+\d\d?:\d\d[\d:.,]* ?(?:[ap]\.?m\.?)? ?(?:z|utc|gmt)?(?:[+-][\d:]+)?|t\d{6}z?)?"
 _GAP = r"(?: ?[-/.] ?| )"
-_NAME = r"[-/., ]*(?:of |de )?(?P<name>\pL{3,9})[-/., ]*(?:de )?'?"
+_NAME = r"[-/., ]*(?:of |de )?(?P<name>[a-zà-ü]{3,10})[-/., ]*(?:de )?'?"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|er)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 # The first form that fits is taken. Groups y, m, d and name are certain; a, b and c wait for
@@ -48,7 +49,7 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _FORMS = (
     rf"(?P<y>\d{{4}}){_GAP}(?P<m>\d\d?){_GAP}(?P<d>\d\d?)",
     rf"(?P<a>\d\d?){_GAP}(?P<b>\d\d?){_GAP}(?P<c>\d{{4}}|\d\d)",
-    r"(?P<digits>\d{7,8})(?:\.0)?",
+    r"(?P<digits>\d{7,8})(?:\.0|[0-2]\d[0-5]\d[0-5]\d)?",
     r"(?P<y>\d{4})年(?P<m>\d\d?)月(?P<d>\d\d?)日",
     rf"{_WEEKDAY}{_DAY}{_NAME}(?P<y>\d{{4}}|\d\d)",
     rf"{_WEEKDAY}{_NAME}{_DAY}[-/., ]+(?P<y>\d{{4}}|\d\d)",
@@ -85,7 +86,9 @@ def date_share(values: pa.Array) -> float:
     text = text.filter(pc.not_equal(text, ""))
     if not len(text):
         return 0.0
-    parts, triples = _split(text.filter(pc.invert(_fits(text, r"\d{6}|\d*\.\d{2,}"))))
+    # Seven digits are a date that lost its leading zero only among dates of eight.
+    codes = r"\d{6}" if _fits(text, r"\d{8}").true_count else r"\d{6,7}"
+    parts, triples = _split(text.filter(pc.invert(_fits(text, rf"{codes}|\d*\.\d{{2,}}"))))
     readings = [_arrange(parts, triples, order) for order in _ORDERS]
     dated = [~_impossible(r) & (r[:, 1] > 0) & _is_year(r[:, 0]) for r in readings]
     return float(np.any(dated, axis=0).sum() / len(text))
@@ -94,14 +97,29 @@ def date_share(values: pa.Array) -> float:
 def _parse(values: pa.Array, order: DateOrder | None) -> np.ndarray:
     text = _tidy(values)
     parts, triples = _split(text)
-    if not (parts[:, 1] > 0).any() and (triples == _ABSENT).all() and _are_serials(text):
-        return _from_serials(text)
-    return _arrange(parts, triples, order or _settle_order(triples))
+    _read_serials(text, parts)
+    if order is None or (order == "ymd" and (triples[:, 2] > 99).any()):
+        orders = _likely_orders(triples[triples[:, 0] != _ABSENT])
+    else:
+        orders = [order]
+    first, *others = (_arrange(parts, triples, order) for order in orders)
+    doubtful = np.zeros(first.shape, bool)
+    for other in others:
+        doubtful |= (first != other) & ~(_impossible(first) & _impossible(other))[:, None]
+    if doubtful.any(axis=1).sum() > _TYPO_SHARE * (first[:, 0] != _ABSENT).sum():
+        raise InputError(
+            f"The dates can be read as {' or '.join(orders)}. "
+            "Set `date_order` to one of these in the job file's [[files]] entry."
+        )
+    return np.where(doubtful, _ABSENT, first)
 
 
-def _tidy(values: pa.Array) -> pa.Array:
-    text = pc.utf8_lower(pc.utf8_trim_whitespace(values.cast(pa.string()))).fill_null("")
-    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+def _tidy(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    text = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+    text = text.cast(pa.string()).fill_null("")
+    if pc.string_is_ascii(text).false_count:
+        text = pc.utf8_normalize(text, "NFKC")
+    return pc.utf8_lower(pc.utf8_trim_whitespace(text))
 
 
 def _fits(text: pa.Array, pattern: str) -> pa.Array:
@@ -158,23 +176,19 @@ def _arrange(parts: np.ndarray, triples: np.ndarray, order: str) -> np.ndarray:
     return np.where(triples == _ABSENT, parts, arranged)
 
 
-def _settle_order(triples: np.ndarray) -> str:
-    """The order that makes far fewer dates impossible than any other that reads differently."""
-    triples = triples[triples[:, 0] != _ABSENT]
-    orders = ("dmy", "mdy") if (triples[:, 2] > 31).sum() * 2 >= len(triples) else _ORDERS
-    readings = {order: _arrange(triples, triples, order) for order in orders}
-    possible = {order: ~_impossible(reading) for order, reading in readings.items()}
-    best = max(orders, key=lambda order: possible[order].sum())
-    for rival in orders:
+def _likely_orders(triples: np.ndarray) -> list[str]:
+    """The order that leaves most dates possible, then those that it does not clearly beat."""
+    year_is_last = 2 * (triples[:, 2] > 31).sum() >= len(triples)
+    orders = _ORDERS[:2] if year_is_last else _ORDERS
+    possible = {order: ~_impossible(_arrange(triples, triples, order)) for order in orders}
+    best, *rivals = sorted(orders, key=lambda order: -possible[order].sum())
+    likely = [best]
+    for rival in rivals:
         wins = (possible[best] & ~possible[rival]).sum()
         losses = (possible[rival] & ~possible[best]).sum()
-        matters = (readings[best] != readings[rival])[possible[best] | possible[rival]].any()
-        if matters and wins <= 2 * losses:
-            raise InputError(
-                f"The dates can be read as {best} or as {rival}. Set `date_order` to "
-                '"dmy", "mdy" or "ymd" in the job file\'s [[files]] entry.'
-            )
-    return best
+        if wins <= max(2 * losses, _TYPO_SHARE * len(triples)):
+            likely.append(rival)
+    return likely
 
 
 def _impossible(parts: np.ndarray) -> np.ndarray:
@@ -194,15 +208,10 @@ def _full_year(years: np.ndarray) -> np.ndarray:
     return np.where((years >= 0) & (years < 100), now - (now - years) % 100, years)
 
 
-def _are_serials(text: pa.Array) -> bool:
-    """Days since 1900 have five digits from 1927 on, which tells them from years."""
-    return 2 * _fits(text, r"\d{5}(?:\.\d+)?").true_count > _fits(text, r".*\d.*").true_count
-
-
-def _from_serials(text: pa.Array) -> np.ndarray:
-    numbers = pc.if_else(_fits(text, _SERIAL), text, "0").cast(pa.float64()).to_numpy()
-    days = _SERIAL_EPOCH + numbers.astype(np.int64)
-    dates = pa.array(days)
-    parts = np.column_stack([pc.year(dates), pc.month(dates), pc.day(dates)]).astype(np.int32)
-    parts[numbers < 1] = _ABSENT
-    return parts
+def _read_serials(text: pa.Array, parts: np.ndarray) -> None:
+    """Fill in a column of spreadsheet day counts, which have five digits from 1927 on."""
+    if 2 * _fits(text, r"\d{5}(?:\.\d+)?").true_count <= _fits(text, r".*\d.*").true_count:
+        return
+    days = pc.if_else(_fits(text, _SERIAL), text, "0").cast(pa.float64()).to_numpy().astype(int)
+    dates = pa.array(_SERIAL_EPOCH + days + (days < 60))  # Spreadsheets have a 29 February 1900.
+    parts[days > 0] = np.column_stack([pc.year(dates), pc.month(dates), pc.day(dates)])[days > 0]

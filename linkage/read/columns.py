@@ -10,12 +10,16 @@ from linkage.errors import InputError, suggest
 
 
 def find_column(table: pa.Table, name: str) -> str:
-    """The header that matches the name, whatever its letter case and outer spaces."""
+    """The header that matches the name, whatever its letter case and outer spaces.
+
+    Failing that, `Id A` will do for `id_a`.
+    """
     headers = {header.strip().casefold(): header for header in table.column_names}
     key = name.strip().casefold()
-    if key not in headers:
-        raise InputError(f"There is no column {name!r}. {suggest(key, headers)}")
-    return headers[key]
+    for spelling in (key, key.replace("_", " ")):
+        if spelling in headers:
+            return headers[spelling]
+    raise InputError(f"There is no column {name!r}. {suggest(key, headers)}")
 
 
 def read_ids(table: pa.Table, column: str | None, source_name: str) -> pa.StringArray:

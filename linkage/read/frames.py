@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from linkage.errors import InputError, suggest
 from linkage.read.cells import column_text, value_text, values_text
-from linkage.read.grid import SAMPLE_ROWS, drop_empty_rows, find_header, title_notes
+from linkage.read.grid import SAMPLE_ROWS, drop_empty_rows, find_header, header_notes
 from linkage.read.layout import Layout
 from linkage.read.limits import check_width
 
@@ -70,24 +70,28 @@ def read_statistical(path: Path) -> pa.Table:
 def read_spreadsheet(path: Path, layout: Layout, notes: list[str]) -> pa.Table:
     calamine = _extra("python_calamine", "excel")
     with _damage("spreadsheet"), calamine.CalamineWorkbook.from_path(path) as book:
-        rows = _choose_sheet(book, layout.sheet).to_python(skip_empty_area=False)
+        rows = _choose_sheet(book, layout.sheet, notes).to_python(skip_empty_area=False)
     sample = [list(map(value_text, row)) for row in rows[: SAMPLE_ROWS + (layout.header_row or 0)]]
     skip, names = find_header(sample, layout.header_row)
-    notes += title_notes(sample, skip)
+    notes += header_notes(sample, skip)
     records = rows[skip:]
     columns = [values_text(row[at] for row in records) for at in range(len(names))]
     return drop_empty_rows(pa.table(columns, names))
 
 
-def _choose_sheet(book: Any, wanted: str | int | None) -> Any:
+def _choose_sheet(book: Any, wanted: str | int | None, notes: list[str]) -> Any:
     names = book.sheet_names
     if wanted is None:
         filled = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
         if len(filled) > 1:
-            choices = ", ".join(repr(sheet.name) for sheet in filled)
-            raise InputError(
-                f"it has several sheets: {choices}. Set `sheet` in the job file's [[files]] entry."
-            )
+            tables = [sheet for sheet in filled if sheet.height > 1 and sheet.width > 1]
+            if len(tables) != 1:
+                raise InputError(
+                    f"it has several sheets: {', '.join(repr(sheet.name) for sheet in filled)}. "
+                    "Set `sheet` in the job file's [[files]] entry."
+                )
+            notes.append(f"only sheet {tables[0].name!r} holds a table, and was read (`sheet`)")
+            return tables[0]
         return filled[0] if filled else book.get_sheet_by_index(0)
     if str(wanted) in names:
         return book.get_sheet_by_name(str(wanted))

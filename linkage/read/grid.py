@@ -1,5 +1,6 @@
 """Find the table in a grid of cells: what text files and spreadsheets have in common."""
 
+import re
 from collections.abc import Sequence
 from functools import reduce
 
@@ -41,11 +42,14 @@ def find_header(rows: Sequence[Sequence[str]], header_row: int | None) -> tuple[
     return header_row, list(rows[header_row - 1])
 
 
-def title_notes(rows: Sequence[Sequence[str]], header_row: int) -> list[str]:
-    """Say what was passed over, so that a wrong choice of header can be seen."""
-    if not any(cell.strip() for row in rows[:header_row][:-1] for cell in row):
-        return []
-    return [f"the header is row {header_row}; the rows above it are not records (`header_row`)"]
+def header_notes(rows: Sequence[Sequence[str]], header_row: int) -> list[str]:
+    """Say what was not taken as a record, so that a wrong choice of header can be seen."""
+    notes = []
+    if any(cell.strip() for row in rows[:header_row][:-1] for cell in row):
+        notes.append(f"the header is row {header_row}; those above are not records (`header_row`)")
+    if header_row and any(re.fullmatch(r"[\s./-]*\d[\d\s./-]*", c) for c in rows[header_row - 1]):
+        notes.append(f"row {header_row} was taken as the header, but has numbers (`header_row`)")
+    return notes
 
 
 def drop_empty_rows(table: pa.Table) -> pa.Table:

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from linkage.errors import InputError
 from linkage.read.columns import find_column, name_rows
+from linkage.read.formulas import from_spreadsheet
 from linkage.read.layout import Layout
 from linkage.read.table import Source, read_table, source_name
-from linkage.write import from_spreadsheet
 
 CLASSES = ("nonmatch", "possible", "match")
 
@@ -26,7 +26,7 @@ class LabelledPairs(NamedTuple):
 def read_pairs(
     source: Source, ids_a: pa.Array, ids_b: pa.Array, layout: Layout | None = None
 ) -> LabelledPairs:
-    """Read `id_a,id_b[,class]`. If `ids_a is ids_b`, pairs are unordered: the lower row is first."""
+    """Read `id_a,id_b[,class]`. If `ids_a is ids_b`, pairs are unordered: lower row first."""
     table = read_table(source, layout)
     try:
         rows_a, rows_b = _positions(table, "id_a", ids_a), _positions(table, "id_b", ids_b)

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from linkage.errors import InputError
 from linkage.read import frames
+from linkage.read.decimals import use_decimal_points
 from linkage.read.layout import Layout
 from linkage.read.limits import MAX_CELL_BYTES, oversized_cell
 from linkage.read.text import read_text
@@ -19,13 +20,20 @@ Source = str | os.PathLike[str] | Any
 """A path, a pandas frame, or anything that offers Arrow."""
 
 
-def read_table(source: Source, layout: Layout | None = None) -> pa.Table:
-    """Read a file or a frame. Every column is of Arrow type `string`, and empty cells are null."""
+def read_table(
+    source: Source, layout: Layout | None = None, id_column: str | None = None
+) -> pa.Table:
+    """Read a file or a frame. Every column is of Arrow type `string`, and empty cells are null.
+
+    Text stays as given, but for decimal commas in columns of numbers other than the ids.
+    """
+    ids = {"id", "id_a", "id_b", (id_column or "").strip().casefold()}
     layout = layout or Layout()
     notes: list[str] = []
     try:
         table = _name_columns(_read(source, layout, notes))
         _check_cells(table)
+        table = use_decimal_points(table, layout.decimal, ids, notes)
     except InputError as error:
         raise InputError(f"{source_name(source)}: {error}") from None
     except (OSError, UnicodeError, pa.ArrowException) as error:

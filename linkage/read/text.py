@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from array import array
 from collections.abc import Iterator
 from itertools import islice
@@ -15,7 +16,7 @@ import pyarrow.csv
 
 from linkage.errors import InputError
 from linkage.read.cells import column_text, contains
-from linkage.read.grid import SAMPLE_ROWS, drop_empty_rows, find_header, title_notes
+from linkage.read.grid import SAMPLE_ROWS, drop_empty_rows, find_header, header_notes
 from linkage.read.layout import Layout
 from linkage.read.limits import MAX_CELL_BYTES, oversized_cell
 
@@ -83,11 +84,13 @@ def _read_fixed_width(data: bytes, spans: dict[str, tuple[int, int]], skip: int)
 def _read_delimited(data: bytes, layout: Layout, notes: list[str]) -> pa.Table:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
     quote = '"' if layout.quote is None else layout.quote
-    separator = layout.separator or _find_separator(data, quote)
+    if hint := re.match(rb'"?sep=([\t -~])"?(?=[\r\n])', data):  # Excel's way to state it.
+        data = data[hint.end() :]
+    separator = layout.separator or (hint[1].decode() if hint else _find_separator(data, quote))
     sample = list(islice(_rows(data, separator, quote), SAMPLE_ROWS + (layout.header_row or 0)))
     rows = [cells for _, cells in sample]
     skip, names = find_header(rows, layout.header_row)
-    notes += title_notes(rows, skip)
+    notes += header_notes(rows, skip)
     if skip == len(sample):
         return pa.table([pa.nulls(0, pa.string())] * len(names), names)
 
@@ -121,7 +124,11 @@ def _read_delimited(data: bytes, layout: Layout, notes: list[str]) -> pa.Table:
     # Arrow lets a quote that is never closed swallow the rows after it.
     if quoted and any(contains(column, b"\n", b"\r") for column in table.columns):
         _check_rows(data, separator, quote, skip, len(names))
-    return drop_empty_rows(table.rename_columns(names))
+    columns = table.columns
+    if len(names) > 1 and all(name.startswith(" ") for name in names[1:]):
+        notes.append("the spaces after each separator were not taken as part of the values")
+        columns[1:] = [column_text(pc.utf8_ltrim(column, " ")) for column in columns[1:]]
+    return drop_empty_rows(pa.table(columns, names))
 
 
 def _find_separator(data: bytes, quote: str) -> str:
