@@ -62,11 +62,13 @@ def _as_csv(rows: pa.Table, header: bool = False) -> pa.Buffer:
     """Arrow quotes all text or none, so only a batch that needs quotes gets them."""
     sink = pa.BufferOutputStream()
     try:
-        bare = pa.csv.WriteOptions(header, quoting_style="none", quoting_header="none")
+        bare = pa.csv.WriteOptions(
+            include_header=header, quoting_style="none", quoting_header="none"
+        )
         pa.csv.write_csv(rows, sink, bare)
     except pa.ArrowInvalid:
         sink = pa.BufferOutputStream()
-        pa.csv.write_csv(rows, sink, pa.csv.WriteOptions(header))
+        pa.csv.write_csv(rows, sink, pa.csv.WriteOptions(include_header=header))
     return sink.getvalue()
 
 

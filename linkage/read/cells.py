@@ -57,7 +57,7 @@ def value_text(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
     if isinstance(value, float | np.floating) and value.is_integer():
-        return str(int(value)) if abs(value) < _EXACT_INTEGERS else str(value)
+        return str(int(value)) if abs(float(value)) < _EXACT_INTEGERS else str(value)
     if isinstance(value, date | np.datetime64):
         return str(value)[: len("yyyy-mm-dd")]
     return value.decode() if isinstance(value, bytes) else str(value)
