@@ -3,7 +3,8 @@
 With the profiles fixed, concordance C is linear in the weights. The program minimises the mean
 violation of C >= lambda + margin at each example's lower profile, and of C <= lambda - margin at
 its upper one. Conditions that are all met, or all violated, can be averaged into one row without
-changing that mean. So it starts from a few groups and splits those that the solution divides.
+changing that mean. So a smooth approximation finds the doubtful conditions, which get a row each.
+The rest form two groups, and any group that the solution divides is split, until none is.
 """
 
 from dataclasses import replace
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 EVENNESS = 1e-4  # The cost of moving weight away from equal shares, which settles ties.
 SOLVER_NOISE = 1e-6
+DOUBTFUL_ROWS = 150
 
 
 def fit_weights(
@@ -34,7 +36,7 @@ def fit_weights(
     bounds: Constraints | None = None,
     balance: bool = True,
     margin: float = 0.05,
-    max_rows: int | None = 200,
+    max_rows: int | None = 600,
     solver: "pulp.LpSolver | None" = None,
 ) -> Model:
     """`model` with fitted weights and cutting level.
@@ -66,7 +68,8 @@ def fit_weights(
     if not np.isnan(model.v).all():
         # No choice of weights can overturn a full veto.
         open_share = share * (model.discordance(data.X).max(axis=2)[row, profile] < 1)
-    return with_weights(_best_weights(partial, side, open_share, limits, margin, max_rows, solver))
+    program = WeightProgram(np.vstack([partial * side, -side]), open_share, margin, limits)
+    return with_weights(program.optimum(max_rows, solver)[:-1])
 
 
 def _cutting_level(credibility: Array, side: Array, share: Array, margin: float) -> float:
@@ -76,61 +79,86 @@ def _cutting_level(credibility: Array, side: Array, share: Array, margin: float)
     return values[CutError.of(values, below, above).least()].mean()
 
 
-def _best_weights(
-    partial: Array,
-    side: Array,
-    share: Array,
-    limits: Bounds,
-    margin: float,
-    max_rows: int | None,
-    solver: "pulp.LpSolver | None",
-) -> Array:
-    import pulp
+class WeightProgram:
+    """A point is the weights and then lambda. Condition k is point @ terms[:, k] >= margin."""
 
-    count = len(partial)
-    # Unrelated irrational factors leave no two vertices with the same cost.
-    costs = EVENNESS * (1 + np.sin(np.arange(1, count + 1)) / 10)
-    weights = [
-        pulp.LpVariable(f"weight_{j}", limits.weights.low[j], limits.weights.high[j])
-        for j in range(count)
-    ]
-    level = pulp.LpVariable("level", *map(float, limits.cutting_level))
-    excesses = [pulp.LpVariable(f"excess_{j}", 0) for j in range(count)]
-    fixed_rows = [pulp.lpSum(weights) == 1]
-    fixed_rows += [weights[j] - excesses[j] <= 1 / count for j in range(count)]
+    def __init__(self, terms: Array, share: Array, margin: float, limits: Bounds) -> None:
+        self.terms, self.share, self.margin = terms, share, margin
+        self.low, self.high = map(np.append, limits.weights, limits.cutting_level)
+        count = len(terms) - 1
+        self.even = np.append(np.full(count, 1 / count), 0)
+        # The cost of exceeding `even`. Unrelated factors leave no two vertices with the same cost.
+        self.costs = EVENNESS * np.append(1 + np.sin(np.arange(1, count + 1)) / 10, 0.001)
 
-    # A condition holds where terms @ (weights, level) >= margin.
-    terms = np.vstack([partial * side, -side])
-    weighted_terms = terms * share
-    group = np.unique(side * (1 + np.floor(8 * partial.mean(axis=0) + 1e-3)), return_inverse=True)[
-        1
-    ]
-    best, least = np.ones(count), np.inf
-    while True:
-        totals = np.bincount(group, share)
-        sums = np.array([np.bincount(group, line) for line in weighted_terms]).T
+    def violation(self, point: Array) -> Array:
+        return self.margin - point @ self.terms
+
+    def loss(self, point: Array) -> float:
+        excess = np.maximum(point - self.even, 0)
+        return self.share @ np.maximum(self.violation(point), 0) + self.costs @ excess
+
+    def optimum(self, max_rows: int | None, solver: "pulp.LpSolver | None") -> Array:
+        points = [self._approximate()]
+        violation = self.violation(points[0])
+        distances = np.unique(np.abs(violation))
+        doubt = distances[min(DOUBTFUL_ROWS, len(distances) - 1)]
+        group = np.unique(violation.clip(-doubt, doubt), return_inverse=True)[1]
+        while True:
+            points.append(self._solve(group, solver))
+            violation = self.violation(points[-1])
+            violated, met = violation > SOLVER_NOISE, violation < -SOLVER_NOISE
+            divided = (np.bincount(group, violated) > 0) & (np.bincount(group, met) > 0)
+            if not divided.any():
+                return points[-1]
+            if len(divided) + divided.sum() > (max_rows or np.inf):
+                return min(points, key=self.loss)
+            moved = violated & divided[group]
+            group[moved] = (len(divided) - 1 + np.cumsum(divided))[group[moved]]
+
+    def _approximate(self) -> Array:
+        """The optimum when each violation's corner is rounded off, ever more narrowly."""
+        from scipy.optimize import LinearConstraint, minimize
+
+        def rounded(point: Array, width: float) -> tuple[float, Array]:
+            violation = self.violation(point) + width / 2
+            rate = np.clip(violation / width, 0, 1)
+            excess = point - self.even
+            loss = self.share @ (rate * (violation - rate * width / 2)) + self.costs @ excess**2
+            return loss, 2 * self.costs * excess - self.terms @ (self.share * rate)
+
+        point = np.clip(np.append(self.even[:-1], 0.5), self.low, self.high)
+        for width in (self.margin / 2, self.margin / 50):
+            point = minimize(
+                rounded,
+                point,
+                args=(width,),
+                jac=True,
+                method="SLSQP",
+                bounds=np.column_stack([self.low, self.high]),
+                constraints=LinearConstraint(np.sign(self.even), 1, 1),
+                options={"ftol": 1e-10, "maxiter": 100},
+            ).x
+        return point
+
+    def _solve(self, group: Array, solver: "pulp.LpSolver | None") -> Array:
+        """The optimum when the conditions of each group are averaged."""
+        import pulp
+
         problem = pulp.LpProblem("weights")
-        objective = dict(zip(excesses, COST_SCALE * costs, strict=True))
-        objective[level] = COST_SCALE * EVENNESS / 1000
+        point, costs = [], {}
+        for j, cost in enumerate(self.costs):
+            point.append(pulp.LpVariable(f"point_{j}", self.low[j], self.high[j]))
+            excess = pulp.LpVariable(f"excess_{j}", 0)
+            problem += point[j] - excess <= self.even[j]
+            costs[excess] = COST_SCALE * cost
+        problem += pulp.lpSum(point[:-1]) == 1
+        totals = np.bincount(group, self.share)
+        sums = np.column_stack([np.bincount(group, line * self.share) for line in self.terms])
         for g in np.flatnonzero(totals):
-            slack = pulp.LpVariable(f"violation_{g}", 0)
-            objective[slack] = COST_SCALE * totals[g]
-            means = [*(sums[g] / totals[g]).tolist(), 1]
-            mean = zip([*weights, level, slack], means, strict=True)
-            problem += pulp.LpConstraint(mean, pulp.LpConstraintGE, rhs=margin)
-        problem.extend(fixed_rows)
-        problem.setObjective(pulp.LpAffineExpression(objective))
+            violation = pulp.LpVariable(f"violation_{g}", 0)
+            row = zip([*point, violation], [*(sums[g] / totals[g]).tolist(), 1], strict=True)
+            problem += pulp.LpConstraint(row, pulp.LpConstraintGE, rhs=self.margin)
+            costs[violation] = COST_SCALE * totals[g]
+        problem.setObjective(pulp.LpAffineExpression(costs))
         solve(problem, solver)
-
-        solution = np.array([variable.value() for variable in (*weights, level)])
-        violation = margin - solution @ terms
-        loss = share @ np.maximum(violation, 0) + costs @ np.maximum(solution[:-1] - 1 / count, 0)
-        if loss < least:
-            best, least = solution[:-1], loss
-        violated = violation > SOLVER_NOISE
-        met = violation < -SOLVER_NOISE
-        divided = (np.bincount(group, violated) > 0) & (np.bincount(group, met) > 0)
-        if not divided.any() or len(totals) + divided.sum() > (max_rows or np.inf):
-            return best
-        moved = violated & divided[group]
-        group[moved] = (len(totals) - 1 + np.cumsum(divided))[group[moved]]
+        return np.array([variable.value() for variable in point])
