@@ -31,6 +31,10 @@ class Range(NamedTuple):
     def clip(self, values: Any) -> Array:
         return np.clip(values, self.low, self.high)
 
+    def leaves_free(self, values: Array) -> Array:
+        """Where `clip` passes on a small change."""
+        return (self.clip(values) == values) & (self.low < self.high)
+
 
 @dataclass(frozen=True)
 class Bounds:

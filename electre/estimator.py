@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
@@ -14,8 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from electre.bounds import Constraints
 from electre.checks import Array
 from electre.fitting import fit
-from electre.outranking import TOLERANCE
-from electre.refine import Fit
+from electre.outranking import TOLERANCE, highest_from
 
 ACCEPTED: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
 
@@ -78,15 +78,16 @@ class ElectreTri(ClassifierMixin, BaseEstimator):
 
     @available_if(lambda self: self.rule == "pessimistic")
     def predict_proba(self, X: ArrayLike) -> Array:
-        """Each class's probability. `predict` gives their median, which is usually their mode."""
+        """Each class's probability; the likeliest class is the one that `predict` gives.
+
+        The log-odds of a class against the one below are slope * (credibility - lambda).
+        """
         X = self._checked(X)
-        credibility = self.model_.credibility(X) + TOLERANCE
-        outranks = Fit(self.model_, self.slope_).probability(credibility)
-        # As in the pessimistic rule, to outrank a profile is to pass those below it.
-        at_least = np.maximum.accumulate(outranks[:, ::-1], axis=1)[:, ::-1]
-        unseen = len(self.classes_) - 1 - at_least.shape[1]
-        at_least = np.pad(at_least, [(0, 0), (1, 1 + unseen)], constant_values=(1, 0))
-        return (at_least[:, :-1] - at_least[:, 1:])[:, np.argsort(self.ranked_classes_)]
+        distance = highest_from(self.model_.credibility(X)) - self.model_.cutting_level + TOLERANCE
+        logits = np.full((len(X), len(self.classes_)), -np.inf)
+        logits[:, 0] = 0
+        logits[:, 1 : 1 + distance.shape[1]] = self.slope_ * distance.cumsum(axis=1)
+        return softmax(logits, axis=1)[:, np.argsort(self.ranked_classes_)]
 
     def _checked(self, X: ArrayLike) -> Array:
         check_is_fitted(self)

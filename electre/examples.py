@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from electre.checks import Array, alternatives, numbers
 from electre.model import Model
 
+MAX_CLASSES = 1000  # Larger numbers are ids or amounts given by mistake.
+
 
 class Examples(NamedTuple):
     X: Array
@@ -31,8 +33,10 @@ def examples(
             raise ValueError(f"{name} must have shape ({len(X)},) to match X; got {values.shape}")
         if not (np.isfinite(values) & (values >= 0)).all():
             raise ValueError(f"{name} must be finite and at least 0")
-    if (y % 1).any():
-        raise ValueError("y must hold class numbers 0, 1, ..., with 0 the worst")
+    if (y % 1).any() or (y >= MAX_CLASSES).any():
+        raise ValueError(
+            f"y must hold class numbers from 0, the worst, to {MAX_CLASSES - 1} at most"
+        )
     if np.isinf(X).any():
         raise ValueError("X must not hold infinite values; use NaN for an unknown value")
     if model and (y > len(model.profiles)).any():

@@ -30,7 +30,7 @@ def fit(
 ) -> Fit:
     """Learn a model from examples of classes 0 (the worst), 1, ..., within the analyst's `bounds`.
 
-    The two linear programs run first, on balanced classes if `balance`; `refine` adds a third stage.
+    The two linear programs run first, on balanced classes if `balance`, then `refine` if asked.
 
     >>> model, slope = fit([[1, 5], [2, 4], [6, 9], [9, 8]], [0, 0, 1, 1])
     >>> model.assign([[0, 3], [7, 7]]).tolist()

@@ -1,6 +1,7 @@
 """The arithmetic of outranking, on one block of alternatives at a time."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -19,8 +20,13 @@ def ramp(values: Array, zero: float, one: float) -> Array:
         return (values >= one - TOLERANCE).astype(float)
     height = values - zero
     height *= 1 / (one - zero)
-    np.fmax(height, 0, out=height)
-    return np.minimum(height, 1, out=height)
+    height.clip(0, 1, out=height)
+    return np.fmax(height, 0, out=height) if np.isnan(height).any() else height
+
+
+def highest_from(credibility: Array) -> Array:
+    """The best credibility at or above each profile: the pessimistic rule passes it on that."""
+    return np.maximum.accumulate(credibility[:, ::-1], axis=1)[:, ::-1]
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class Outranking:
 
     def partial_concordance(self, block: Array) -> Array:
         result = np.empty((*self.opposed.shape, block.shape[1]))
-        for h, j in np.ndindex(self.opposed.shape):
+        for h, j in product(*map(range, self.opposed.shape)):
             result[h, j] = ramp(block[j], self.opposed[h, j], self.indifferent[h, j])
         unknown = np.nan if self.missing is None else self.missing[:, None]
         return np.where(np.isnan(block), unknown, result)
@@ -74,17 +80,22 @@ class Outranking:
 
     def credibility(self, block: Array) -> Array:
         result = self.concordance(block)
-        for h in np.flatnonzero(~np.isnan(self.vetoed).all(axis=1)):
+        for h in np.flatnonzero(~np.isnan(self.vetoed).all(axis=1)).tolist():
             dissent = 1 - result[h]
-            # No discordance exceeds a concordance of 1: there, 0 / 0 and x / 0 both leave it whole.
-            dissent *= dissent > TOLERANCE
-            for j in np.flatnonzero(~np.isnan(self.vetoed[h])):
-                with np.errstate(divide="ignore", invalid="ignore"):
-                    result[h] *= np.fmin(self._consent(block, h, j) / dissent, 1)
+            # No discordance exceeds a concordance of 1, so there every factor must come out as 1.
+            whole = dissent <= TOLERANCE
+            scale = 1 / np.maximum(dissent, TOLERANCE, out=dissent)
+            factors = np.ones(len(scale))
+            for j in np.flatnonzero(~np.isnan(self.vetoed[h])).tolist():
+                factor = self._consent(block, h, j)
+                factor *= scale
+                factors *= factor.clip(0, 1, out=factor)
+            result[h] *= np.maximum(factors, whole, out=factors)
         return result
 
     def _consent(self, block: Array, h: int, j: int) -> Array:
         """One minus the discordance."""
         consent = ramp(block[j], self.vetoed[h, j], self.opposed[h, j])
-        consent += np.isnan(block[j])
+        if (unknown := np.isnan(block[j])).any():
+            consent += unknown
         return consent

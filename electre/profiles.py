@@ -7,6 +7,7 @@ one variable per gap between distinct values in place of one variable and two ro
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -71,9 +72,9 @@ def fit_profiles(
 
     profiles = _solve_profiles(tallies, limits, epsilon, max_values, solver)
     thresholds = np.empty((3, *shape))
-    for h, j in np.ndindex(shape):
+    for h, j in product(*map(range, shape)):
         values, weights = tallies[j]
-        below, above = weights[: h + 1].sum(axis=0), weights[h + 1 :].sum(axis=0)
+        below, above = _first_with_examples(weights[h::-1]), _first_with_examples(weights[h + 1 :])
         profiles[h, j] = _off_ties(profiles[h, j], values, below, above)
         thresholds[:, h, j] = _thresholds(profiles[h, j] - values, below, above)
     q = limits.q.clip(np.minimum(thresholds[0], limits.p.high / 2))
@@ -113,7 +114,9 @@ def _solve_profiles(
 
     problem = pulp.LpProblem("profiles")
     count = len(limits.profiles.low)
-    origins, spans, heights, costs = [], [], [], {}
+    heights: list[pulp.LpVariable] = []
+    costs: dict[pulp.LpVariable, float] = {}
+    origins, spans = [], []
     for j, (values, weights) in enumerate(tallies):
         low, high = limits.profiles.low[:, j], limits.profiles.high[:, j]
         # Beyond the examples, a profile goes only as far as epsilon or the bounds may push it.
@@ -143,6 +146,10 @@ def _solve_profiles(
         solve(problem, solver)
         optima.append([height.value() for height in heights])
     return np.mean(optima, axis=0).reshape(-1, count).T * spans + origins
+
+
+def _first_with_examples(weights: Array) -> Array:
+    return weights[weights.any(axis=1).argmax()]
 
 
 def _off_ties(profile: float, values: Array, below: Array, above: Array) -> float:

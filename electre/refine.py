@@ -151,8 +151,8 @@ class SearchSpace:
         at = self.parameters(point)
         by_profiles = np.empty_like(profiles)
         np.put_along_axis(by_profiles, profiles.argsort(axis=0, kind="stable"), by.profiles, axis=0)
-        by_reach = by.v * (at.v == at.p + reach)
-        by_width = (by.p + by_reach) * (at.p == q + width)
+        by_reach = by.v * self.limits.v.leaves_free(at.p + reach)
+        by_width = (by.p + by_reach) * self.limits.p.leaves_free(q + width)
         by_strengths = by.slope + self.penalty * strengths
         # Weights that are not held at a bound share what the others leave.
         low, high = self.limits.weights

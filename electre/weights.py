@@ -86,16 +86,16 @@ class WeightProgram:
         self.terms, self.share, self.margin = terms, share, margin
         self.low, self.high = map(np.append, limits.weights, limits.cutting_level)
         count = len(terms) - 1
-        self.even = np.append(np.full(count, 1 / count), 0)
-        # The cost of exceeding `even`. Unrelated factors leave no two vertices with the same cost.
-        self.costs = EVENNESS * np.append(1 + np.sin(np.arange(1, count + 1)) / 10, 0.001)
+        self.even = np.append(np.full(count, 1 / count), 1)
+        # Small unrelated costs leave no two vertices tied, so every solver finds the same one.
+        self.tilt = EVENNESS * np.sin(np.arange(1, count + 2)) / 10
 
     def violation(self, point: Array) -> Array:
         return self.margin - point @ self.terms
 
     def loss(self, point: Array) -> float:
-        excess = np.maximum(point - self.even, 0)
-        return self.share @ np.maximum(self.violation(point), 0) + self.costs @ excess
+        tie_break = EVENNESS * np.maximum(point - self.even, 0).sum() + self.tilt @ point
+        return self.share @ np.maximum(self.violation(point), 0) + tie_break
 
     def optimum(self, max_rows: int | None, solver: "pulp.LpSolver | None") -> Array:
         points = [self._approximate()]
@@ -122,9 +122,9 @@ class WeightProgram:
         def rounded(point: Array, width: float) -> tuple[float, Array]:
             violation = self.violation(point) + width / 2
             rate = np.clip(violation / width, 0, 1)
-            excess = point - self.even
-            loss = self.share @ (rate * (violation - rate * width / 2)) + self.costs @ excess**2
-            return loss, 2 * self.costs * excess - self.terms @ (self.share * rate)
+            excess = np.maximum(point - self.even, 0)
+            loss = self.share @ (rate * (violation - rate * width / 2)) + EVENNESS * excess @ excess
+            return loss, 2 * EVENNESS * excess - self.terms @ (self.share * rate)
 
         point = np.clip(np.append(self.even[:-1], 0.5), self.low, self.high)
         for width in (self.margin / 2, self.margin / 50):
@@ -135,7 +135,7 @@ class WeightProgram:
                 jac=True,
                 method="SLSQP",
                 bounds=np.column_stack([self.low, self.high]),
-                constraints=LinearConstraint(np.sign(self.even), 1, 1),
+                constraints=LinearConstraint(np.append(np.ones(len(point) - 1), 0), 1, 1),
                 options={"ftol": 1e-10, "maxiter": 100},
             ).x
         return point
@@ -146,11 +146,11 @@ class WeightProgram:
 
         problem = pulp.LpProblem("weights")
         point, costs = [], {}
-        for j, cost in enumerate(self.costs):
+        for j, tilt in enumerate(self.tilt):
             point.append(pulp.LpVariable(f"point_{j}", self.low[j], self.high[j]))
             excess = pulp.LpVariable(f"excess_{j}", 0)
             problem += point[j] - excess <= self.even[j]
-            costs[excess] = COST_SCALE * cost
+            costs[excess], costs[point[j]] = COST_SCALE * EVENNESS, COST_SCALE * tilt
         problem += pulp.lpSum(point[:-1]) == 1
         totals = np.bincount(group, self.share)
         sums = np.column_stack([np.bincount(group, line * self.share) for line in self.terms])
