@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.errors import InputError
-from linkage.read.layout import DateOrder
+from linkage.read.layout import IN_JOB, DateOrder
 
 _ORDERS = ("dmy", "mdy", "ymd")
 _ABSENT = -1
@@ -88,9 +88,12 @@ def date_share(values: pa.Array) -> float:
         return 0.0
     # Seven digits are a date that lost its leading zero only among dates of eight.
     codes = r"\d{6}" if _fits(text, r"\d{8}").true_count else r"\d{6,7}"
-    parts, triples = _split(text.filter(pc.invert(_fits(text, rf"{codes}|\d*\.\d{{2,}}"))))
+    candidates = text.filter(pc.invert(_fits(text, rf"{codes}|\d*\.\d{{2,}}")))
+    parts, triples = _split(candidates)
     readings = [_arrange(parts, triples, order) for order in _ORDERS]
     dated = [~_impossible(r) & (r[:, 1] > 0) & _is_year(r[:, 0]) for r in readings]
+    iso = _fits(candidates, r"\d{4}-\d\d-\d\d").to_numpy(zero_copy_only=False)
+    dated.append(iso & _is_year(parts[:, 0]))  # Plainly a date, even if mistyped.
     return float(np.any(dated, axis=0).sum() / len(text))
 
 
@@ -109,7 +112,7 @@ def _parse(values: pa.Array, order: DateOrder | None) -> np.ndarray:
     if doubtful.any(axis=1).sum() > _TYPO_SHARE * (first[:, 0] != _ABSENT).sum():
         raise InputError(
             f"The dates can be read as {' or '.join(orders)}. "
-            "Set `date_order` to one of these in the job file's [[files]] entry."
+            f"Set `date_order` to one of these {IN_JOB}."
         )
     return np.where(doubtful, _ABSENT, first)
 

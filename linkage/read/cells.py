@@ -16,7 +16,11 @@ def column_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Any Arrow column as strings, with null for what is empty."""
     kind = column.type
     if pa.types.is_dictionary(kind):
-        return column_text(column.cast(kind.value_type))
+        decoded = [
+            column_text(pa.chunked_array([chunk.dictionary])).take(chunk.indices).combine_chunks()
+            for chunk in column.chunks
+        ]
+        return pa.chunked_array(decoded, pa.string())
     if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
         return values_text(column.to_pylist())
     if pa.types.is_floating(kind):

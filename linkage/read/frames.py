@@ -12,7 +12,7 @@ import pyarrow as pa
 from linkage.errors import InputError, suggest
 from linkage.read.cells import column_text, value_text, values_text
 from linkage.read.grid import SAMPLE_ROWS, drop_empty_rows, find_header, header_notes
-from linkage.read.layout import Layout
+from linkage.read.layout import IN_JOB, Layout
 from linkage.read.limits import check_width
 
 SPREADSHEETS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -88,7 +88,7 @@ def _choose_sheet(book: Any, wanted: str | int | None, notes: list[str]) -> Any:
             if len(tables) != 1:
                 raise InputError(
                     f"it has several sheets: {', '.join(repr(sheet.name) for sheet in filled)}. "
-                    "Set `sheet` in the job file's [[files]] entry."
+                    f"Set `sheet` {IN_JOB}."
                 )
             notes.append(f"only sheet {tables[0].name!r} holds a table, and was read (`sheet`)")
             return tables[0]

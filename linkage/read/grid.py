@@ -26,7 +26,8 @@ def find_header(rows: Sequence[Sequence[str]], header_row: int | None) -> tuple[
     reaches = sorted(cells[-1] for cells in filled if cells)
     if not reaches:
         raise InputError("it is empty. It needs at least a row of column names.")
-    width = reaches[len(reaches) * 3 // 4]  # Not the widest row, which may be a faulty one.
+    # Not the widest row, which may be a faulty one.
+    width = reaches[min(len(reaches) * 3 // 4, len(reaches) - 2)]
     check_width(width)
     if header_row == 0:
         return 0, [f"column_{at}" for at in range(1, max(map(len, rows)) + 1)]

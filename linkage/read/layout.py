@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
+IN_JOB = "in the job file's [[files]] entry"  # Where messages say that an option is set.
 
 
 class Layout(BaseModel):

@@ -4,6 +4,7 @@ from linkage.errors import InputError
 
 MAX_COLUMNS = 5_000
 MAX_CELL_BYTES = 2_000_000
+MAX_ROW_BYTES = 4_000_000
 
 
 def check_width(columns: int) -> None:

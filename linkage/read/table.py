@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from linkage.errors import InputError
 from linkage.read import frames
 from linkage.read.decimals import use_decimal_points
-from linkage.read.layout import Layout
+from linkage.read.layout import IN_JOB, Layout
 from linkage.read.limits import MAX_CELL_BYTES, oversized_cell
 from linkage.read.text import read_text
 
@@ -86,7 +86,7 @@ def _name_columns(table: pa.Table) -> pa.Table:
         if counts[name.casefold()] > 1:
             raise InputError(
                 f"the header names {counts[name.casefold()]} columns {name!r}. Rename them, "
-                "or set `header_row` in the job file's [[files]] entry if that is not the header."
+                f"or set `header_row` {IN_JOB} if that is not the header."
             )
     return table.select(list(names)).rename_columns(list(names.values()))
 
