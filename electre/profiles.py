@@ -129,10 +129,12 @@ def _solve_profiles(
         for h in range(count):
             error = CutError.of(knots, weights[h], weights[h + 1]).thinned(max_values)
             gaps = (np.diff(error.knots) / span).tolist()
-            steps = [pulp.LpVariable(f"step_{j}_{h}_{k}", 0, gap) for k, gap in enumerate(gaps)]
+            steps = [
+                problem.add_variable(f"step_{j}_{h}_{k}", 0, gap) for k, gap in enumerate(gaps)
+            ]
             costs.update(zip(steps, (COST_SCALE * error.slopes).tolist(), strict=True))
             lowest, highest = (np.clip([low[h], high[h]], *ends) - origin) / span
-            height = pulp.LpVariable(f"height_{j}_{h}", lowest, highest)
+            height = problem.add_variable(f"height_{j}_{h}", lowest, highest)
             problem += pulp.LpAffineExpression(dict.fromkeys(steps, 1)) == height
             if h:
                 problem += height >= heights[-1] + epsilon / span

@@ -147,15 +147,15 @@ class WeightProgram:
         problem = pulp.LpProblem("weights")
         point, costs = [], {}
         for j, tilt in enumerate(self.tilt):
-            point.append(pulp.LpVariable(f"point_{j}", self.low[j], self.high[j]))
-            excess = pulp.LpVariable(f"excess_{j}", 0)
+            point.append(problem.add_variable(f"point_{j}", self.low[j], self.high[j]))
+            excess = problem.add_variable(f"excess_{j}", 0)
             problem += point[j] - excess <= self.even[j]
             costs[excess], costs[point[j]] = COST_SCALE * EVENNESS, COST_SCALE * tilt
         problem += pulp.lpSum(point[:-1]) == 1
         totals = np.bincount(group, self.share)
         sums = np.column_stack([np.bincount(group, line * self.share) for line in self.terms])
         for g in np.flatnonzero(totals):
-            violation = pulp.LpVariable(f"violation_{g}", 0)
+            violation = problem.add_variable(f"violation_{g}", 0)
             row = zip([*point, violation], [*(sums[g] / totals[g]).tolist(), 1], strict=True)
             problem += pulp.LpConstraint(row, pulp.LpConstraintGE, rhs=self.margin)
             costs[violation] = COST_SCALE * totals[g]

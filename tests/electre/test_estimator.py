@@ -5,8 +5,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from electre import ElectreTri
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pulp")
-
 
 @parametrize_with_checks([ElectreTri(), ElectreTri(refine=True), ElectreTri(rule="optimistic")])
 def test_scikit_learn_contract(estimator, check):

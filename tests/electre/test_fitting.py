@@ -13,8 +13,6 @@ from electre.examples import examples
 from electre.likelihood import Likelihood
 from electre.refine import SearchSpace, _start
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pulp")
-
 
 def sample(seed, count=300, classes=3, noise=0.5, missing=0.0):
     rng = np.random.default_rng(seed)
@@ -31,8 +29,8 @@ def accuracy(model, X, y):
 def literal_program(X, y, epsilon):
     """The optimum of the paper's LP (1), with one error variable per example and criterion."""
     problem, top = pulp.LpProblem("literal"), y.max()
-    b = {(h, j): pulp.LpVariable(f"b_{h}_{j}") for h, j in np.ndindex(top, X.shape[1])}
-    theta = {(k, j): pulp.LpVariable(f"theta_{k}_{j}", 0) for k, j in np.ndindex(X.shape)}
+    b = {(h, j): problem.add_variable(f"b_{h}_{j}") for h, j in np.ndindex(top, X.shape[1])}
+    theta = {(k, j): problem.add_variable(f"theta_{k}_{j}", 0) for k, j in np.ndindex(X.shape)}
     problem += pulp.lpSum(theta.values())
     for (k, j), error in theta.items():
         if y[k] < top:
@@ -86,6 +84,7 @@ def test_stage_two_reaches_the_optimum_of_the_literal_program(seed):
 
 @pytest.mark.parametrize("noise", [0.05, 0.6])
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.filterwarnings("ignore:PULP_CBC_CMD")
 def test_the_solver_does_not_matter(seed, noise):
     X, y = sample(seed, noise=noise)
     X[:, 1] = X[:, 0]
