@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from linkage.cli import linking
 from linkage.errors import InputError
 
 # Tracebacks must not show locals: they hold record values.
@@ -13,6 +14,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(linking.demo)
+app.command(help="Link two or more files.")(linking.link)
+app.command("dedupe", help="Find the duplicates in one file.")(linking.link)
+app.command()(linking.explain)
 
 
 def main() -> None:

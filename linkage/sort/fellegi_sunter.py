@@ -35,7 +35,9 @@ class FellegiSunter:
         9
         """
         labels = np.full(len(vectors), np.nan) if matches is None else np.asarray(matches, float)
-        rows = np.vstack([LEVEL_FLOORS.take(levels(vectors), mode="clip"), np.nan_to_num(labels + 1)])
+        rows = np.vstack(
+            [LEVEL_FLOORS.take(levels(vectors), mode="clip"), np.nan_to_num(labels + 1)]
+        )
         rows[:-1][vectors.grades == MISSING] = MISSING
         _, at, counts = np.unique(
             np.ascontiguousarray(rows.T, np.uint8).view(f"V{len(rows)}").ravel(),

@@ -1,0 +1,93 @@
+"""Find the fields that different entities share, as relatives share a surname and an address."""
+
+from itertools import combinations
+
+import numpy as np
+
+from linkage.arrays import Ints, firsts
+from linkage.clean.column import Column
+from linkage.clean.records import Records
+
+SAMPLE = 20_000
+
+
+def infer_groups(records: Records) -> list[list[str]]:
+    """Join fields that agree together, within a file, more than chance and duplicates explain."""
+    columns = _largest_file(records)
+    chance = {name: collision(column) for name, column in columns.items()}
+    names = sorted((name for name in columns if 0 < chance[name] < 0.4), key=chance.__getitem__)
+    excess, expected = {}, {}
+    for at, name in enumerate(names[:30]):
+        rows = _whole_blocks(columns[name])
+        own = columns[name].codes[rows]
+        for other in names[at + 1 :]:
+            theirs = columns[other].codes[rows]
+            known = max((theirs >= 0).sum(), 1)
+            expected[name, other] = _agreeing([own[theirs >= 0]]) * chance[other] / known
+            excess[name, other] = _agreeing([own, theirs]) / known - expected[name, other]
+    telling = [excess[pair] for pair in excess if expected[pair] < 1]
+    duplicates = max(np.quantile(telling, 0.25), 0) if telling else 0
+    tied = [p for p in excess if excess[p] > max(1.5 * expected[p], 0.08 + 3 * duplicates)]
+    # A few records cannot show it, but a surname and an address always go together.
+    kinds = {name: field.kind for name, field in records.fields.items()}
+    tied += combinations([name for name in kinds if kinds[name] in ("surname", "address")], 2)
+    groups: list[set[str]] = []
+    for pair in tied:
+        touched = [group for group in groups if not group.isdisjoint(pair)]
+        groups = [group for group in groups if group not in touched] + [set(pair).union(*touched)]
+    return sorted(sorted(group) for group in groups)
+
+
+def evidence_cap(records: Records, group: list[str]) -> float:
+    """Agreeing on a whole group is worth no more than the log of how seldom records do so."""
+    columns = sorted(map(_largest_file(records).__getitem__, group), key=collision)
+    rows = _whole_blocks(columns[0])
+    codes = np.array([column.codes[rows] for column in columns])
+    complete = max((codes.min(axis=0) >= 0).sum(), 1)
+    neighbours = (2 * _agreeing(list(codes)) + 1) / complete
+    return float(np.log(max(len(columns[0].codes) / neighbours, 2)))
+
+
+def infer_swaps(records: Records) -> list[tuple[str, str]]:
+    """Pairs of fields whose values people put in each other's place."""
+    names = ("given_name", "surname", "name", "address")
+    fields = [name for name, field in records.fields.items() if field.kind in names]
+    crossings = {}
+    for a, b in combinations(fields[:12], 2):
+        joint = Column.stack(
+            [Column.of(records.columns[n].take(slice(SAMPLE)).texts()) for n in (a, b)]
+        )
+        ours, theirs = (codes.astype(np.int64) for codes in np.split(joint.codes, 2))
+        shared = np.isin(ours[ours >= 0], theirs).mean() if (ours >= 0).any() else 0
+        crossings[a, b] = shared + ({records.fields[n].kind for n in (a, b)} == set(names[:2]))
+    swaps: list[tuple[str, str]] = []
+    for pair in sorted(crossings, key=lambda pair: -crossings[pair]):
+        if crossings[pair] > 0.15 and not any(set(pair) & set(swap) for swap in swaps):
+            swaps.append(pair)
+    return swaps
+
+
+def collision(column: Column) -> float:
+    """The chance that two records with values agree."""
+    counts = column.counts.astype(float)
+    return float(counts @ (counts - 1) / max(counts.sum() * (counts.sum() - 1), 1))
+
+
+def _largest_file(records: Records) -> dict[str, Column]:
+    return {name: c.take(slice(records.bounds[-2], None)) for name, c in records.columns.items()}
+
+
+def _whole_blocks(column: Column) -> Ints:
+    """Sample values, not records, or hardly any two relatives would both be drawn."""
+    every = len(column.codes) // SAMPLE + 1
+    return np.flatnonzero(column.spread(column.hashes % np.uint64(every) == 0, False))
+
+
+def _agreeing(columns: list[Ints]) -> float:
+    """How many pairs of records agree on every column."""
+    keys = np.zeros(len(columns[0]), np.uint64)
+    for codes in columns:
+        keys = keys * np.uint64(0x9E3779B97F4A7C15) + codes.astype(np.uint64)
+    keys = np.sort(keys[np.min(columns, axis=0) >= 0])
+    sizes = np.diff(np.flatnonzero(firsts(keys)), append=len(keys))
+    return float(sizes @ (sizes - 1) / 2)

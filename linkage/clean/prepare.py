@@ -1,0 +1,72 @@
+"""From the user's inputs to encoded records and a complete job."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from linkage.clean.groups import infer_groups, infer_swaps
+from linkage.clean.infer import infer_fields
+from linkage.clean.records import Records, encode
+from linkage.clean.sources import Source, read_sources
+from linkage.errors import InputError
+from linkage.job import Job
+
+MAX_RECORDS, MAX_FIELDS = 2**27, 200
+
+
+def prepare(
+    inputs: Sequence[Any], job: Job, notes: list[str], infer: bool = True
+) -> tuple[list[dict[str, Any]], list[pa.StringArray], Records, Job]:
+    """A description of each input, its ids, the records, and the job with its fields filled in."""
+    sources = read_sources(inputs, job)
+    notes += [f"{source.name}: {note}" for source in sources for note in source.notes]
+    if (count := sum(len(source.ids) for source in sources)) > MAX_RECORDS:
+        raise InputError(f"There are {count:,} records, and the limit is {MAX_RECORDS:,}.")
+    try:
+        fields = infer_fields(sources, job, notes)
+    except InputError:
+        if infer:
+            raise
+        fields = {}
+    if len(fields) > MAX_FIELDS:
+        raise InputError(
+            f"There are {len(fields)} fields to compare, and the limit is {MAX_FIELDS}. "
+            "List the columns that do not identify a record under `ignore` in a job file."
+        )
+    records = encode(sources, fields, notes)
+    groups = infer_groups(records) if job.groups is None and infer else job.groups or []
+    swaps = infer_swaps(records) if job.swaps is None else job.swaps
+    for name in (name for names in (*groups, *swaps) for name in names):
+        records.column(name)
+    job = job.completed(
+        id=[source.id_column for source in sources],
+        fields=records.fields,
+        infer_fields=False,
+        groups=groups,
+        swaps=swaps,
+    )
+    sizes = [len(source.ids) for source in sources]
+    starts = records.bounds[np.argsort(np.argsort(sizes, kind="stable"))]
+    files = [
+        _describe(source, records, start) for source, start in zip(sources, starts, strict=True)
+    ]
+    return files, [source.ids for source in sources], records, job
+
+
+def _describe(source: Source, records: Records, start: int) -> dict[str, Any]:
+    fields = {}
+    for name, column in records.columns.items():
+        codes = column.codes[start : start + len(source.ids)]
+        seen = np.zeros(len(column.values) + 1, bool)
+        seen[codes] = True
+        fields[name] = {"missing": int((codes < 0).sum()), "distinct": int(seen[:-1].sum())}
+    return {
+        "name": source.name,
+        "path": source.path,
+        "sha256": source.sha256,
+        "id": source.id_column,
+        "records": len(source.ids),
+        "fields": fields,
+    }

@@ -1,0 +1,95 @@
+"""All the files' records, encoded, in an order that owes nothing to their rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from linkage.arrays import Ints
+from linkage.clean.column import Column, content_hashes
+from linkage.clean.sources import Source
+from linkage.clean.standardise import standardise
+from linkage.engine import on_threads
+from linkage.errors import InputError, suggest
+from linkage.job import Field
+
+
+@dataclass(frozen=True)
+class Records:
+    """Files lie end to end, smallest first, each shuffled by its records' content.
+
+    So any first few records are a fair sample, and a pair is two integers with left < right.
+    """
+
+    fields: dict[str, Field]
+    columns: dict[str, Column]
+    bounds: Ints  # Where each file starts, and where the last ends.
+    rows: Ints  # Each record's position among the inputs, laid end to end as given.
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def within(self) -> bool:
+        """Whether records of one file are paired."""
+        return len(self.bounds) == 2
+
+    def column(self, field: str) -> Column:
+        if field not in self.columns:
+            raise InputError(f"The job has no field {field!r}. {suggest(field, self.columns)}")
+        return self.columns[field]
+
+    def take(self, records: Ints) -> "Records":
+        """Keep some records, given in rising order."""
+        columns = {name: column.take(records) for name, column in self.columns.items()}
+        bounds = np.searchsorted(records, self.bounds)
+        return replace(self, columns=columns, bounds=bounds, rows=self.rows[records])
+
+    def file_of(self, records: Ints) -> Ints:
+        return np.searchsorted(self.bounds, records, "right") - 1
+
+    def first_partner(self, records: Ints) -> Ints:
+        """A record may pair with this one and with all that follow."""
+        return records + 1 if self.within else self.bounds[self.file_of(records) + 1]
+
+
+def pair_count(bounds: Ints, stop: int | None = None) -> int:
+    """How many pairs there are, or how many have their left record before `stop`."""
+    total = int(bounds[-1])
+    stop = total if stop is None else stop
+    if len(bounds) == 2:
+        return stop * total - stop * (stop + 1) // 2
+    return int(np.diff(np.minimum(bounds, stop)) @ (total - bounds[1:]))
+
+
+def encode(sources: list[Source], fields: dict[str, Field], notes: list[str]) -> Records:
+    def stacked(field: Field) -> tuple[Column, list[str]]:
+        own: list[str] = []
+        parts = [
+            standardise(s, field.columns_in(n), field.kind, own) for n, s in enumerate(sources)
+        ]
+        return Column.stack(parts), own
+
+    columns = {}
+    for name, (column, own) in zip(fields, on_threads(stacked, fields.values()), strict=True):
+        notes += own
+        if len(column.values) > 1 or (len(column.values) == 1 and len(column.codes) < 10):
+            columns[name] = column
+        else:
+            notes.append(f"Field {name} is empty or constant, so it has no weight.")
+
+    sizes = np.array([len(source.ids) for source in sources])
+    starts, order = np.cumsum(sizes) - sizes, np.argsort(sizes, kind="stable")
+    if not columns:  # Later stages need no case of their own for files with nothing in them.
+        fields = {"nothing": Field(columns=[], kind="category")}
+        columns = {"nothing": Column(pa.array([], pa.string()), np.full(sizes.sum(), -1, np.int32))}
+    hashes = content_hashes(list(columns.values()))
+    shuffles = on_threads(lambda n: starts[n] + np.argsort(hashes[starts[n] :][: sizes[n]]), order)
+    rows = np.concatenate(list(shuffles)).astype(np.int32)
+    shuffled = on_threads(lambda column: column.take(rows), columns.values())
+    return Records(
+        fields={name: fields[name] for name in columns},
+        columns=dict(zip(columns, shuffled, strict=True)),
+        bounds=np.append(0, np.cumsum(sizes[order])),
+        rows=rows,
+    )

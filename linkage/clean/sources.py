@@ -1,0 +1,103 @@
+"""The input files, with their ids set apart from the evidence."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from linkage.clean.column import Column
+from linkage.engine import on_threads
+from linkage.errors import InputError
+from linkage.job import Job
+from linkage.read import Layout, find_column, read_ids, read_table, reading_notes, source_name
+
+ID_HEADERS = ("id", "unique_id", "record_id", "rec_id")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    path: str | None
+    sha256: str
+    id_column: str  # Empty if the rows are numbered.
+    ids: pa.StringArray
+    columns: dict[str, Column]
+    layout: Layout
+    notes: list[str]
+
+    def header(self, name: str) -> str:
+        """The header that the user means by `name`."""
+        try:
+            return find_column(pa.table({header: [] for header in self.columns}), name)
+        except InputError as error:
+            raise InputError(f"In {self.name}: {error}") from None
+
+    @cached_property
+    def sample(self) -> dict[str, pa.StringArray]:
+        """Up to 1,000 records, chosen by content so that row order and case cannot matter."""
+        rows = np.arange(len(self.ids))
+        if len(rows) > 1000 and self.columns:
+            hashes = np.zeros(len(rows), np.uint64)
+            for column in self.columns.values():
+                folded = Column(pc.utf8_lower(column.values), column.codes)
+                hashes += column.spread(folded.hashes, 0)
+            rows = np.flatnonzero(hashes <= np.partition(hashes, 1000)[1000])
+            rows = rows[np.argsort(hashes[rows])[:1000]]
+        texts = {header: column.take(rows).texts() for header, column in self.columns.items()}
+        return {header: pc.utf8_trim_whitespace(t).fill_null("") for header, t in texts.items()}
+
+
+def read_sources(inputs: Sequence[Any], job: Job) -> list[Source]:
+    """Read paths, frames or Arrow tables."""
+    for setting, given in (("id", job.id), ("files", job.files)):
+        if isinstance(given, list) and len(given) not in (0, 1, len(inputs)):
+            raise InputError(f"The job has {len(given)} `{setting}` for {len(inputs)} files.")
+    names = source_names(inputs)
+    return list(on_threads(lambda n: _read(inputs[n], names[n], job, n), range(len(inputs))))
+
+
+def source_names(inputs: Sequence[Any]) -> list[str]:
+    """File names without their suffixes if those differ; otherwise a, b, c and so on."""
+    stems = [Path(i).name.split(".")[0] if isinstance(i, str | Path) else "" for i in inputs]
+    if all(stems) and max(Counter(stems).values()) == 1:
+        return stems
+    return [chr(ord("a") + n) if n < 26 else f"file{n + 1}" for n in range(len(inputs))]
+
+
+def fingerprint(data: str | pa.Table) -> str:
+    """The SHA-256 of a file, or of a frame's text as CSV."""
+    if isinstance(data, str):
+        with Path(data).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    sink = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(data, sink)
+    return hashlib.sha256(sink.getvalue()).hexdigest()
+
+
+def _read(data: Any, name: str, job: Job, file: int) -> Source:
+    table = read_table(data, job.layout(file))
+    path = str(Path(data).expanduser().resolve()) if isinstance(data, str | Path) else None
+    sha256 = fingerprint(path or table)
+    wanted = job.id[min(file, len(job.id) - 1)] if isinstance(job.id, list) and job.id else job.id
+    if wanted is None:
+        wanted = next((h for h in table.column_names if h.lower() in ID_HEADERS), "")
+    index = data.index if hasattr(data, "iloc") else None
+    if not wanted and index is not None and index.nlevels == 1 and index.is_unique:
+        # A pandas user knows a record by its index.
+        ids = read_ids(read_table(index.to_frame(index=False, name="id")), "id", source_name(data))
+        table = table.drop_columns([h for h in table.column_names if h == str(index.name)])
+    else:
+        ids = read_ids(table, wanted or None, source_name(data) if path else f"Frame {name}")
+    id_column = find_column(table, wanted) if wanted else ""
+    columns = {h: Column.of(table[h]) for h in table.column_names if h != id_column}
+    return Source(
+        name, path, sha256, id_column, ids, columns, job.layout(file), reading_notes(table)
+    )

@@ -1,0 +1,117 @@
+"""The commands that link: `link`, `dedupe`, `demo` and `explain`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from linkage.errors import InputError
+
+if TYPE_CHECKING:
+    from linkage.run import Run
+
+
+class Method(StrEnum):
+    electre = "electre"
+    fellegi_sunter = "fellegi-sunter"
+
+
+class Format(StrEnum):
+    csv = "csv"
+    parquet = "parquet"
+
+
+def link(
+    context: typer.Context,
+    files: Annotated[list[Path], Argument(help="CSV, Parquet, Excel, SAS, SPSS or Stata files.")],
+    out: Annotated[Path, Option(help="The folder for the results.")],
+    id: Annotated[str | None, Option(help="The column of record ids.")] = None,
+    job: Annotated[Path | None, Option(help="A job.toml. What it leaves out is inferred.")] = None,
+    labels: Annotated[Path | None, Option(help="Known pairs: id_a,id_b and perhaps class.")] = None,
+    model: Annotated[Path | None, Option(help="A model.json, to use without training.")] = None,
+    method: Annotated[Method | None, Option(help="Whose classes count.")] = None,
+    many: Annotated[bool, Option("--many", help="Let a record have several partners.")] = False,
+    precision: Annotated[float | None, Option(help="The target after review.")] = None,
+    recall: Annotated[float | None, Option(help="The target after review.")] = None,
+    clerical_budget: Annotated[int | None, Option(help="Pairs to leave as possible.")] = None,
+    report: Annotated[bool, Option(help="Write report.html.")] = True,
+    format: Annotated[Format, Option(help="Of the links and entities.")] = Format.csv,
+    nonmatches: Annotated[bool, Option("--nonmatches", help="Write near misses too.")] = False,
+    joined: Annotated[bool, Option("--joined", help="Write the records side by side.")] = False,
+    scheduler: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
+) -> None:
+    if (context.info_name == "dedupe") != (len(files) == 1):
+        raise InputError("`link` takes two or more files, and `dedupe` takes one.")
+    from linkage.pipeline import run_job
+    from linkage.write import check_folder
+
+    check_folder(out, files)
+    run = run_job(
+        files,
+        id=id,
+        job=job,
+        labels=labels,
+        model=model,
+        method=method and method.value,
+        many=many or None,
+        precision=precision,
+        recall=recall,
+        clerical_budget=clerical_budget,
+        scheduler=scheduler,
+        resume=out.resolve().with_name(f".{out.resolve().name}.resume"),
+        progress=True,
+    )
+    _finish(run, out, report=report, format=format.value, nonmatches=nonmatches, joined=joined)
+
+
+def demo(out: Annotated[Path, Option(help="The folder for the results.")] = Path("demo")) -> None:
+    """Link two files of fictitious people, and score the result against the truth."""
+    from linkage.demo import febrl
+    from linkage.pipeline import run_job
+    from linkage.write import check_folder
+
+    check_folder(out)
+    a, b, truth = febrl()
+    run = run_job([a, b], id="id", progress=True)
+    _finish(run, out)
+    matches = run.links[run.links["class"] == "match"]
+    right = len(matches.merge(truth))
+    typer.echo(
+        f"Of {len(truth):,} true links, {right:,} are matches; {len(matches) - right} matches are false."
+    )
+    first = run.links.nsmallest(1, "probability").iloc[0]
+    typer.echo(f"Next, try: linkage explain {out} {first.id_a} {first.id_b}")
+
+
+def explain(
+    folder: Annotated[Path, Argument(help="A run's folder.")],
+    id_a: str,
+    id_b: str,
+    plot: Annotated[Path | None, Option(help="Also draw it, to a PNG, SVG or PDF file.")] = None,
+) -> None:
+    """Show why a pair has its class, criterion by criterion."""
+    from linkage.run import Run
+
+    explanation = Run.load(folder).explain(id_a, id_b)
+    typer.echo(explanation)
+    if plot:
+        if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise InputError(f"{plot} must end in .png, .svg or .pdf.")
+        explanation.plot().savefig(plot)
+
+
+def _finish(run: "Run", out: Path, **options: Any) -> None:
+    run.save(out, **options)
+    counts = run.counts()
+    for warning in run.info["warnings"]:
+        typer.echo(f"Note: {warning}", err=True)
+    fields = ", ".join(f"{name} ({field.kind})" for name, field in run.job.fields.items())
+    typer.echo(
+        f"Fields: {fields}\n"
+        f"{counts['records']:,} records, {counts['compared']:,} pairs compared: "
+        f"{counts['match']:,} match, {counts['possible']:,} possible, "
+        f"{counts['nonmatch']:,} nonmatch.\n"
+        f"{counts['entities']:,} entities. The results are in {out}."
+    )

@@ -1,0 +1,65 @@
+"""An engine is one ordered, bounded `map`: threads here, or Dask on a cluster."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, Protocol, TypeVar
+
+from linkage.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Engine(Protocol):
+    def __call__(
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]: ...
+
+
+def on_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Use every core, or `LINKAGE_THREADS` of them."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    threads = int(os.environ.get("LINKAGE_THREADS") or cores or 1)
+    with ThreadPoolExecutor(threads) as pool:
+        yield from _in_order((pool.submit(work, item) for item in items), ahead=4 * threads)
+
+
+def on_cluster(client: Any) -> Engine:
+    def run(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        # Every worker holds the work's data, so that losing one loses nothing.
+        (shared,) = client.scatter([work], broadcast=True, hash=False)
+        futures = (client.submit(_call, shared, item, pure=False) for item in items)
+        return _in_order(futures, ahead=4 * sum(client.nthreads().values()))
+
+    return run
+
+
+@contextmanager
+def open_engine(scheduler: Any) -> Iterator[Engine]:
+    """`scheduler` is None, a Dask scheduler's address or a `distributed.Client`."""
+    if not isinstance(scheduler, str):
+        yield on_threads if scheduler is None else on_cluster(scheduler)
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("A scheduler needs the `dask` extra: pip install '.[dask]'") from None
+    with Client(scheduler, timeout=10, set_as_default=False) as client:
+        yield on_cluster(client)
+
+
+def _call(work: Callable[[Item], Result], item: Item) -> Result:
+    return work(item)
+
+
+def _in_order(futures: Iterable[Any], ahead: int) -> Iterator[Any]:
+    waiting: deque[Any] = deque()
+    for future in futures:
+        waiting.append(future)
+        if len(waiting) > ahead:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()

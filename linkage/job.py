@@ -1,0 +1,111 @@
+"""The job: everything that configures a run. What the user leaves out is inferred."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import pydantic
+import tomli_w
+from pydantic import BaseModel, ConfigDict
+
+from linkage.errors import InputError, suggest
+from linkage.read.layout import Layout
+
+Kind = Literal[
+    "given_name",
+    "surname",
+    "full_name",
+    "name",
+    "date",
+    "address",
+    "code",
+    "category",
+    "number",
+    "coordinates",
+    "list",
+    "text",
+]
+Method = Literal["electre", "fellegi-sunter"]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Field(Strict):
+    """One thing to compare. Several columns are joined; a date's are year, month and day."""
+
+    columns: list[str] | list[list[str]]  # The same in every file, or one list for each.
+    kind: Kind | None = None
+    comparator: str | None = None
+    options: dict[str, Any] = {}
+
+    def columns_in(self, file: int) -> list[str]:
+        if all(isinstance(column, str) for column in self.columns):
+            return list(map(str, self.columns))
+        return list(self.columns[file])
+
+
+class Pass(Strict):
+    """Pair the records that agree on all the keys, skipping blocks of too many pairs."""
+
+    keys: list[str]
+    max_block: pydantic.PositiveInt | None = None
+
+    def __str__(self) -> str:
+        return " + ".join(self.keys) or "all pairs"
+
+
+class Job(Strict):
+    format: Literal[1] = 1
+    id: str | list[str] | None = None  # A list has one name for each file; "" numbers the rows.
+    method: Method = "electre"
+    many: bool = False
+    precision: float = pydantic.Field(0.999, gt=0.5, lt=1)
+    recall: float = pydantic.Field(0.9975, gt=0.5, lt=1)
+    clerical_budget: pydantic.NonNegativeInt | None = None
+    pair_budget: pydantic.PositiveInt | None = None
+    seed: pydantic.NonNegativeInt = 0
+    infer_fields: bool = True
+    ignore: list[str] = []
+    groups: list[list[str]] | None = None
+    swaps: list[tuple[str, str]] | None = None
+    match_keys: list[list[str]] = []
+    passes: list[Pass] | None = pydantic.Field(None, max_length=120)
+    leftover_passes: list[Pass] | None = pydantic.Field(None, max_length=120)
+    files: list[Layout] = []
+    fields: dict[str, Field] = {}
+
+    @classmethod
+    def load(cls, source: "Job | Mapping[str, Any] | str | Path | None", **settings: Any) -> "Job":
+        """Read a job file or mapping. Settings that are not None override it."""
+        if isinstance(source, str | Path):
+            try:
+                source = tomllib.loads(Path(source).read_text(encoding="utf-8-sig"))
+            except ValueError as error:
+                raise InputError(f"{source} is not TOML in UTF-8: {error}") from None
+        given = source.model_dump() if isinstance(source, Job) else dict(source or {})
+        try:
+            return cls(**given | {k: v for k, v in settings.items() if v is not None})
+        except pydantic.ValidationError as error:
+            raise InputError(_in_words(error.errors()[0])) from None
+
+    def completed(self, **inferred: Any) -> "Job":
+        return self.model_copy(update=inferred)
+
+    def layout(self, file: int) -> Layout:
+        """A single `[[files]]` entry serves all the files."""
+        return self.files[min(file, len(self.files) - 1)] if self.files else Layout()
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
+
+
+def _in_words(error: Mapping[str, Any]) -> str:
+    path = [str(step) for step in error["loc"]]
+    if error["type"] != "extra_forbidden":
+        return f"Job setting {'.'.join(path)}: {error['msg']}."
+    owners: dict[str, type[BaseModel]] = {"fields": Field, "files": Layout}
+    owner = Job if len(path) == 1 else owners.get(path[0], Pass)
+    return f"The job has no setting {'.'.join(path)}. {suggest(path[-1], owner.model_fields)}"

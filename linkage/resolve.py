@@ -1,0 +1,111 @@
+"""Sort the candidates, keep the one-to-one guarantee, and form entities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from linkage.arrays import Floats, Ints, Mask, find, logit
+from linkage.job import Method
+from linkage.sort.candidates import Candidates
+from linkage.sort.context import Context
+from linkage.sort.known import CLASSES, MATCH, NONMATCH, POSSIBLE, Known
+from linkage.sort.sorter import Sorter, in_chunks
+
+REASONS = (
+    "sorter",
+    "one-to-one: a rival is about as good",
+    "one-to-one: a rival is better",
+    "one-to-one: a rival is better but the two may be duplicates",
+)
+SORTER, CONTESTED, BEATEN, LOOKALIKE = range(len(REASONS))
+
+
+@dataclass(frozen=True)
+class Decisions:
+    table: pa.Table  # A row for each candidate.
+    entities: Ints  # For each record, one record of its entity.
+
+
+def decide(
+    pairs: Candidates, sorter: Sorter, context: Context, known: Known, method: Method
+) -> Decisions:
+    baseline = sorter.teacher.baseline
+    odds = in_chunks(lambda at: baseline.log_odds(pairs.vectors[at]), len(pairs))
+    own = sorter.log_odds(pairs.vectors) if method == "electre" else odds
+    settled = known.applied(pairs.left, pairs.right, own)
+    verdict = context.weigh(
+        pairs.left, pairs.right, settled, context.expected_links(baseline.prior)
+    )
+    support = (verdict.log_odds - settled).astype(np.float32)
+    credibility = sorter.credibility(pairs.vectors, support)
+    by_electre = sorter.model.pessimistic(credibility).astype(np.int8)
+    by_baseline = sum((odds >= cut).view(np.int8) for cut in sorter.baseline_cuts)
+
+    classes = np.array(by_electre if method == "electre" else by_baseline)
+    reasons = np.full(len(pairs), SORTER, np.int8)
+    at = find(pairs.keys, known.keys) if len(known.keys) else known.keys
+    classes[at], reasons[at] = known.classes, len(REASONS) + known.reasons
+    probability = verdict.probability
+    if context.one_to_one:
+        _one_to_one(
+            context.places(pairs.left, pairs.right), probability, odds, own, classes, reasons
+        )
+
+    entities = verdict.groups
+    if entities is None:
+        entities = np.arange(context.bounds[-1], dtype=np.int32)
+        entities[pairs.right[classes == MATCH]] = pairs.left[classes == MATCH]
+    columns = {
+        "class": _words(classes, CLASSES),
+        "probability": _rounded(probability, 5),
+        "credibility_possible": _rounded(credibility[:, 0], 5),
+        "credibility_match": _rounded(credibility[:, 1], 5),
+        "electre_class": _words(by_electre, CLASSES),
+        "fs_weight": _rounded((odds - baseline.prior) / np.log(2), 2),
+        "fs_class": _words(by_baseline, CLASSES),
+        "reason": _words(reasons, REASONS + known.reason_texts),
+        "context": support,
+    }
+    return Decisions(pa.table(columns), entities)
+
+
+def _one_to_one(
+    places: tuple[Ints, Ints],
+    probability: Floats,
+    baseline: Floats,
+    own: Floats,
+    classes: Ints,
+    reasons: Ints,
+) -> None:
+    """Change `classes` and `reasons`, so that no record has two matches in one file."""
+    free = reasons == SORTER
+
+    def change(chosen: Mask, to: int, reason: int) -> None:
+        classes[chosen & free], reasons[chosen & free] = to, reason
+
+    change(_contested(places, classes) & (probability < 0.01), NONMATCH, BEATEN)
+    change(_contested(places, classes) & (probability < 0.9), POSSIBLE, CONTESTED)
+    change(_contested(places, classes), POSSIBLE, CONTESTED)
+    # A duplicate within a file loses to its double. It must not vanish among the nonmatches.
+    matched = baseline[classes == MATCH]
+    typical = np.quantile(matched[:: len(matched) // 10_000 + 1], 0.1) if len(matched) else np.inf
+    convincing = (own > logit(0.9)) & (baseline > typical)
+    change(convincing & (classes == NONMATCH), POSSIBLE, LOOKALIKE)
+
+
+def _contested(places: tuple[Ints, Ints], classes: Ints) -> Mask:
+    at = np.flatnonzero(classes == MATCH)
+    contested = np.zeros(len(classes), bool)
+    for side in places:
+        taken = side[at]
+        contested[at[np.bincount(taken)[taken] > 1]] = True
+    return contested
+
+
+def _words(codes: Ints, words: tuple[str, ...]) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(codes, words)
+
+
+def _rounded(values: Floats, places: int) -> Floats:
+    return np.round(values, places).astype(np.float32)

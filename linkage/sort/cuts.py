@@ -1,0 +1,42 @@
+"""Where `possible` begins and ends."""
+
+import numpy as np
+
+from linkage.arrays import Floats, logit, sigmoid
+
+# Whatever the targets allow, a pair between these probabilities is worth a clerk's look,
+# and one beyond these is not.
+DOUBTFUL, FAR_FETCHED = (0.1, 0.9), (0.002, 0.9999)
+CAUTION = 2  # Predicted errors can be out by this factor.
+
+
+def cuts_for_targets(
+    log_odds: Floats, precision: float, recall: float, unseen_links: float = 0
+) -> tuple[float, float]:
+    """The narrowest band of log-odds whose faultless review is expected to meet the targets.
+
+    >>> log_odds = np.array([9.0] * 1000 + [4, 3, 2.5, -3, -4, -9])
+    >>> [round(cut, 1) for cut in cuts_for_targets(log_odds, 0.9996, 0.99995)]
+    [-3.0, 2.5]
+    """
+    links = float(sigmoid(log_odds).sum())
+    may_miss = max((1 - recall) * links / CAUTION - unseen_links, 0)
+    lower = -_cut(-log_odds, may_miss, 1 - DOUBTFUL[0], 1 - FAR_FETCHED[0])
+    return lower, _cut(log_odds, (1 - precision) * links / CAUTION, DOUBTFUL[1], FAR_FETCHED[1])
+
+
+def cuts_for_budget(log_odds: Floats, budget: int) -> tuple[float, float]:
+    """The band that holds the `budget` most doubtful pairs. Ties are possible whatever it is."""
+    doubt = np.append(np.abs(log_odds), np.inf)
+    edge = np.partition(doubt, min(budget, len(log_odds)))[min(budget, len(log_odds))]
+    reach = float(np.clip(edge - 0.01, 0.01, logit(FAR_FETCHED[1])))
+    return -reach, reach
+
+
+def _cut(log_odds: Floats, allowed_errors: float, least: float, most: float) -> float:
+    """The lowest cut above which the expected errors are within the allowance."""
+    errors = sigmoid(-log_odds)
+    beyond = errors[errors < 1 - most].sum()
+    falling = -np.sort(-log_odds[(errors >= 1 - most) & (errors <= 1 - least)])
+    too_many = falling[beyond + np.cumsum(sigmoid(-falling)) > allowed_errors]
+    return float(too_many[0] + 0.01 if len(too_many) else logit(least))

@@ -1,0 +1,105 @@
+"""The fitted sorter: one Electre Tri model whose last criterion is the pair's context."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import electre
+from linkage.arrays import Floats
+from linkage.compare.vectors import Vectors
+from linkage.engine import on_threads
+from linkage.errors import InputError
+from linkage.sort.evidence import Evidence
+
+FORMAT = 1
+CHUNK = 65_536
+
+
+@dataclass(frozen=True)
+class Sorter:
+    """Credibility is linear in log-odds. The two profiles differ only in the context they ask."""
+
+    teacher: Evidence
+    model: electre.Model
+    slope: float  # Log-odds for each unit of credibility.
+    cuts: tuple[float, float]  # The log-odds at which each profile is just outranked.
+    baseline_cuts: tuple[float, float]  # The same for Fellegi-Sunter.
+
+    @classmethod
+    def build(
+        cls,
+        teacher: Evidence,
+        fit: electre.Fit,
+        offset: float,
+        most_context: float,
+        cuts: tuple[float, float],
+        baseline_cuts: tuple[float, float],
+    ) -> "Sorter":
+        """Add context to a one-profile fit, whose log-odds need `offset` added to them."""
+        fields, slope = fit
+        needed = slope * fields.cutting_level - offset
+        # The ramp starts so low that a full set of agreements cannot make up for it.
+        depth = max(slope - needed, cuts[1]) + 1
+        width = depth + max(most_context, 0) - cuts[0] + 1
+        width = max(width, needed + depth - slope + 1)
+
+        def extended(values: np.ndarray, last: Any) -> Floats:
+            return np.column_stack([np.repeat(values, 2, axis=0), np.broadcast_to(last, 2)])
+
+        earned = np.zeros_like(fields.weights) if fields.missing is None else fields.missing
+        model = electre.Model(
+            profiles=extended(fields.profiles, np.add(cuts, width - depth)),
+            weights=np.append(slope * fields.weights, width),
+            q=extended(fields.q, 0),
+            p=extended(fields.p, width),
+            cutting_level=(needed + depth) / (slope + width),
+            missing=np.append(earned, 0),
+            names=[*fields.names, "context"],
+        )
+        return cls(teacher, model, slope + width, cuts, baseline_cuts)
+
+    def criteria(self, vectors: Vectors, context: Floats) -> Floats:
+        """Pairs x criteria."""
+        return self.teacher.criteria(vectors, context).T
+
+    def credibility(self, vectors: Vectors, context: Floats) -> Floats:
+        """Pairs x profiles."""
+        return in_chunks(
+            lambda at: self.model.credibility(self.criteria(vectors[at], context[at])), len(vectors)
+        )
+
+    def log_odds(self, vectors: Vectors) -> Floats:
+        """What the fields alone say."""
+        upper = self.credibility(vectors, np.zeros(len(vectors), np.float32))[:, 1]
+        return self.slope * (upper - self.model.cutting_level) + self.cuts[1]
+
+    def save(self, path: Path) -> None:
+        saved = asdict(self) | {"teacher": self.teacher.to_dict(), "model": self.model.to_dict()}
+        path.write_text(json.dumps({"format": FORMAT} | saved, indent=1) + "\n")
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Sorter":
+        try:
+            saved = json.loads(Path(path).read_bytes())
+            if saved["format"] != FORMAT:
+                raise ValueError(f"its format is {saved['format']!r}, and we read {FORMAT}")
+            teacher, model = (
+                Evidence.from_dict(saved["teacher"]),
+                electre.Model.from_dict(saved["model"]),
+            )
+            if model.profiles.shape != (2, len(teacher.names) + 1):
+                raise ValueError("it needs two profiles, with a value for each criterion")
+            (low, high), (least, most) = (map(float, saved[k]) for k in ("cuts", "baseline_cuts"))
+            return cls(teacher, model, float(saved["slope"]), (low, high), (least, most))
+        except (ValueError, LookupError, TypeError) as error:
+            raise InputError(f"{path} is not a linkage model: {error!r}") from None
+
+
+def in_chunks(score: Callable[[slice], Floats], count: int) -> Floats:
+    """Score pairs on all cores, never holding all their criteria at once."""
+    chunks = [slice(start, start + CHUNK) for start in range(0, max(count, 1), CHUNK)]
+    return np.concatenate(list(on_threads(score, chunks)))
