@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +17,7 @@ from linkage.errors import InputError
 from linkage.read.cells import column_text, contains
 from linkage.read.grid import SAMPLE_ROWS, drop_empty_rows, find_header, header_notes
 from linkage.read.layout import IN_JOB, Layout
-from linkage.read.limits import MAX_CELL_BYTES, MAX_ROW_BYTES, oversized_cell
+from linkage.read.limits import MAX_CELL_BYTES, MAX_ROW_BYTES, check_width, oversized_cell
 
 _SEPARATORS = ",;\t|"
 _SNIFFED_CHARACTERS = 300_000
@@ -40,7 +41,7 @@ def read_delimited(data: bytes, layout: Layout, notes: list[str]) -> pa.Table:
     start = sum(len(line.encode()) for line in islice(_lines(data), sample[skip][0] - 1))
     quoted = bool(quote) and data.find(quote.encode(), start) >= 0
     try:
-        columns = _parse(pa.py_buffer(data)[start:], len(names), separator, quoted and quote)
+        columns = _parse(memoryview(data)[start:], len(names), separator, quoted and quote)
     except pa.ArrowInvalid:
         _check_rows(data, separator, quote, skip, len(names))
         raise InputError(f"a row is over the limit of {MAX_ROW_BYTES:,} bytes.") from None
@@ -53,27 +54,30 @@ def read_delimited(data: bytes, layout: Layout, notes: list[str]) -> pa.Table:
     return drop_empty_rows(pa.table(columns, names))
 
 
-def _parse(body: pa.Buffer, width: int, separator: str, quote: str | bool) -> list[pa.ChunkedArray]:
-    def skip_if_empty(row: pa.csv.InvalidRow) -> str:
-        return "error" if row.text.replace(separator, "").strip() else "skip"
-
+def _parse(
+    body: memoryview, width: int, separator: str, quote: str | bool
+) -> list[pa.ChunkedArray]:
+    # Arrow's threads get no Python object, neither bytes nor handler: one that they let go of
+    # while Python is exiting aborts the process.
+    buffer = pa.allocate_buffer(len(body))
+    pa.FixedSizeBufferWriter(buffer).write(body)
     keys = [str(at) for at in range(width)]
-    return pa.csv.read_csv(
-        body,
-        pa.csv.ReadOptions(column_names=keys, block_size=MAX_ROW_BYTES),
-        pa.csv.ParseOptions(
-            delimiter=separator,
-            quote_char=quote,
-            newlines_in_values=bool(quote),
-            invalid_row_handler=skip_if_empty,
-        ),
-        pa.csv.ConvertOptions(
-            column_types=dict.fromkeys(keys, pa.string()),
-            null_values=[""],
-            strings_can_be_null=True,
-            check_utf8=False,
-        ),
-    ).columns
+    read = pa.csv.ReadOptions(column_names=keys, block_size=MAX_ROW_BYTES)
+    parse = pa.csv.ParseOptions(
+        delimiter=separator, quote_char=quote, newlines_in_values=bool(quote)
+    )
+    convert = pa.csv.ConvertOptions(
+        column_types=dict.fromkeys(keys, pa.string()),
+        null_values=[""],
+        strings_can_be_null=True,
+        check_utf8=False,
+    )
+    with suppress(pa.ArrowInvalid):
+        return pa.csv.read_csv(buffer, read, parse, convert).columns
+    # Some row is of another width, which is no fault if it is empty.
+    read.use_threads = False
+    parse.invalid_row_handler = lambda row: "error" if row.text.strip(f"{separator} \t") else "skip"
+    return pa.csv.read_csv(buffer, read, parse, convert).columns
 
 
 def _find_separator(data: bytes, quote: str) -> str:
@@ -109,6 +113,7 @@ def _rows(
     line = 1
     try:
         for cells in reader:
+            check_width(len(cells))
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:

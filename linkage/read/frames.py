@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -71,6 +72,7 @@ def read_spreadsheet(path: Path, layout: Layout, notes: list[str]) -> pa.Table:
     calamine = _extra("python_calamine", "excel")
     with _damage("spreadsheet"), calamine.CalamineWorkbook.from_path(path) as book:
         rows = _choose_sheet(book, layout.sheet, notes).to_python(skip_empty_area=False)
+    check_width(len(rows[0]) if rows else 0)
     sample = [list(map(value_text, row)) for row in rows[: SAMPLE_ROWS + (layout.header_row or 0)]]
     skip, names = find_header(sample, layout.header_row)
     notes += header_notes(sample, skip)
@@ -81,8 +83,9 @@ def read_spreadsheet(path: Path, layout: Layout, notes: list[str]) -> pa.Table:
 
 def _choose_sheet(book: Any, wanted: str | int | None, notes: list[str]) -> Any:
     names = book.sheet_names
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
     if wanted is None:
-        filled = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+        filled = [sheet for sheet in map(load, names) if sheet.height]
         if len(filled) > 1:
             tables = [sheet for sheet in filled if sheet.height > 1 and sheet.width > 1]
             if len(tables) != 1:
@@ -92,11 +95,11 @@ def _choose_sheet(book: Any, wanted: str | int | None, notes: list[str]) -> Any:
                 )
             notes.append(f"only sheet {tables[0].name!r} holds a table, and was read (`sheet`)")
             return tables[0]
-        return filled[0] if filled else book.get_sheet_by_index(0)
+        return filled[0] if filled else load(names[0])
     if str(wanted) in names:
-        return book.get_sheet_by_name(str(wanted))
+        return load(str(wanted))
     if isinstance(wanted, int) and wanted <= len(names):
-        return book.get_sheet_by_index(wanted - 1)
+        return load(names[wanted - 1])
     raise InputError(f"it has no sheet {wanted!r}. {suggest(str(wanted), names)}")
 
 

@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.errors import InputError
-from linkage.read.limits import check_width
 
 SAMPLE_ROWS = 100
 
@@ -28,7 +27,6 @@ def find_header(rows: Sequence[Sequence[str]], header_row: int | None) -> tuple[
         raise InputError("it is empty. It needs at least a row of column names.")
     # Not the widest row, which may be a faulty one.
     width = reaches[min(len(reaches) * 3 // 4, len(reaches) - 2)]
-    check_width(width)
     if header_row == 0:
         return 0, [f"column_{at}" for at in range(1, max(map(len, rows)) + 1)]
     if header_row is None:
@@ -39,7 +37,6 @@ def find_header(rows: Sequence[Sequence[str]], header_row: int | None) -> tuple[
         )
     if header_row > len(rows) or not filled[header_row - 1]:
         raise InputError(f"`header_row` is {header_row}, but that row is empty.")
-    check_width(len(rows[header_row - 1]))
     return header_row, list(rows[header_row - 1])
 
 
