@@ -1,0 +1,121 @@
+"""report.html: a run's quality statement, as one page that holds no value from the records."""
+
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+import numpy as np
+
+from linkage.report import sensitivity
+from linkage.report.charts import BINS, Histogram
+from linkage.sort.fellegi_sunter import LEVEL_FLOORS
+from linkage.sort.known import CLASSES
+
+if TYPE_CHECKING:
+    from linkage.run import Run
+
+
+def render(run: "Run") -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"n": "{:,.0f}".format, "share": _share}
+    changes, counted = sensitivity.to_weights(run)
+    return templates.get_template("page.html").render(
+        CLASSES=CLASSES,
+        BINS=BINS,
+        job=run.job,
+        info=run.info,
+        counts=run.counts(),
+        candidates=len(run.candidates),
+        linked=_linked_by_file(run),
+        model=run.sorter.model,
+        criteria=_criteria(run, changes),
+        weight_factors=sensitivity.WEIGHT_FACTORS,
+        all_counted=counted,
+        lambdas=sensitivity.to_lambda(run),
+        baseline=_baseline(run),
+        scores=_scores(run),
+        methods=_crossed(run, "electre_class", "fs_class"),
+        reasons=zip(_words(run, "reason"), _crossed(run, "reason", "class"), strict=True),
+    )
+
+
+def _share(part: float, whole: float) -> str:
+    return f"{part / whole:.1%}" if whole else "–"
+
+
+def _words(run: "Run", column: str) -> list[str]:
+    return run.decisions.table[column].combine_chunks().dictionary.to_pylist()
+
+
+def _crossed(run: "Run", rows: str, columns: str) -> list[list[int]]:
+    """Count the pairs by a column of words and a column of classes."""
+    cells = run.codes(rows).astype(np.int16) * len(CLASSES) + run.codes(columns)
+    size = len(_words(run, rows)) * len(CLASSES)
+    return np.bincount(cells, minlength=size).reshape(-1, len(CLASSES)).tolist()
+
+
+def _linked_by_file(run: "Run") -> list[int]:
+    return [int(part.sum()) for part in np.split(linked_rows(run), run.roster.starts[1:-1])]
+
+
+def linked_rows(run: "Run") -> np.ndarray:
+    """Whether each row shares its entity with another."""
+    entities = run.decisions.entities
+    return (np.bincount(entities) > 1)[entities][run.roster.records]
+
+
+def _criteria(run: "Run", changes: np.ndarray) -> list[dict[str, Any]]:
+    """The model's criteria, heaviest first."""
+    model = run.sorter.model
+    return [
+        {
+            "name": model.names[at],
+            "weight": model.weights[at],
+            "missing": None if model.missing is None else model.missing[at],
+            "changes": changes[at].tolist(),
+            # A value is listed once if the profiles share it.
+            "parameters": [
+                list(dict.fromkeys(column[~np.isnan(column)].tolist()))
+                for column in (
+                    model.profiles[:, at],
+                    model.q[:, at],
+                    model.p[:, at],
+                    model.v[:, at],
+                )
+            ],
+        }
+        for at in np.argsort(-model.weights, kind="stable")
+    ]
+
+
+def _baseline(run: "Run") -> list[dict[str, Any]]:
+    """Fellegi-Sunter's m, u and weight for each field, in three bands of similarity."""
+    baseline = run.sorter.teacher.baseline
+    bands = np.searchsorted(LEVEL_FLOORS, [0, 80, 100])
+    m, u = (np.add.reduceat(p, bands, axis=1)[:, ::-1] for p in (baseline.m, baseline.u))
+    return [
+        {
+            "name": name,
+            "bands": [(a, b, np.log2(a / b) if a * b else None) for a, b in np.c_[m[at], u[at]]],
+        }
+        for at, name in enumerate(baseline.names)
+    ]
+
+
+def _scores(run: "Run") -> dict[str, tuple[Histogram, list[float]]]:
+    sorter = run.sorter
+    in_bits = [(cut - sorter.teacher.baseline.prior) / np.log(2) for cut in sorter.baseline_cuts]
+    plots = {
+        "electre": ("credibility_match", [sorter.model.cutting_level]),
+        "fs": ("fs_weight", in_bits),
+    }
+    table = run.decisions.table
+    return {
+        method: (Histogram.of(table[score].to_numpy(), run.codes(f"{method}_class"), cuts), cuts)
+        for method, (score, cuts) in plots.items()
+    }
