@@ -1,0 +1,1 @@
+"""Clerical review: the verdicts, the queue, the page and the spreadsheet."""
