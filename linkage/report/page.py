@@ -1,11 +1,12 @@
 """report.html: a run's quality statement, as one page that holds no value from the records."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import jinja2
 import numpy as np
 
-from linkage.report import sensitivity
+from linkage.report import findings, sensitivity
 from linkage.report.charts import BINS, Histogram
 from linkage.sort.fellegi_sunter import LEVEL_FLOORS
 from linkage.sort.known import CLASSES
@@ -15,16 +16,11 @@ if TYPE_CHECKING:
 
 
 def render(run: "Run") -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {"n": "{:,.0f}".format, "share": _share}
     changes, counted = sensitivity.to_weights(run)
-    return templates.get_template("page.html").render(
+    found = findings.standing(run)
+    return template("page.html").render(
+        {"truth": None, "sample": None, "bias": None} | found,
+        outdated=run.info.get(findings.KEY, {}).keys() - found,
         CLASSES=CLASSES,
         BINS=BINS,
         job=run.job,
@@ -42,6 +38,30 @@ def render(run: "Run") -> str:
         methods=_crossed(run, "electre_class", "fs_class"),
         reasons=zip(_words(run, "reason"), _crossed(run, "reason", "class"), strict=True),
     )
+
+
+def template(name: str) -> jinja2.Template:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("linkage.report"),
+        autoescape=jinja2.select_autoescape(),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "n": "{:,.0f}".format,
+        "share": _share,
+        "percent": _percent,
+        "decimal": lambda value: "–" if value is None else f"{value:.5f}",
+    }
+    return templates.get_template(name)
+
+
+def _percent(share: float, rounding: str = "round") -> str:
+    """Rates near 100% get a third decimal. An interval's limits are rounded outwards."""
+    places = 3 if share > 0.99 else 2
+    whole: Any = {"round": round, "floor": math.floor, "ceil": math.ceil}[rounding]
+    return f"{whole(round(share * 10 ** (places + 2), 6)) / 10**places:.{places}f}%"
 
 
 def _share(part: float, whole: float) -> str:

@@ -1,0 +1,41 @@
+"""What an evaluation found. It is kept in run.json, and shown for as long as it holds."""
+
+import hashlib
+import json
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from linkage.run import Run
+
+KEY = "quality"
+
+
+def basis_of(run: "Run") -> str:
+    """A digest of the inputs, job and model, none of which a review changes."""
+    inputs = [file["sha256"] for file in run.info["inputs"]]
+    basis = [inputs, run.job.model_dump(mode="json"), run.sorter.model.to_dict()]
+    return hashlib.sha256(json.dumps(basis, sort_keys=True).encode()).hexdigest()
+
+
+def state_of(run: "Run") -> str:
+    """A digest of the basis and of every pair's class."""
+    digest = hashlib.sha256(basis_of(run).encode())
+    for values in (run.candidates.keys, run.codes(), run.decisions.entities):
+        digest.update(values.tobytes())
+    return digest.hexdigest()
+
+
+def standing(run: "Run") -> dict[str, Any]:
+    """The findings that still hold. Each is marked `current` if no class has changed since.
+
+    A sample describes the classes as they were drawn, so it outlasts a review; the rest do not.
+    """
+    stored = run.info.get(KEY, {})
+    if not stored:
+        return {}
+    basis, state = basis_of(run), state_of(run)
+    return {
+        name: found | {"current": found["state"] == state}
+        for name, found in stored.items()
+        if found["state"] == state or found.get("basis") == basis
+    }
