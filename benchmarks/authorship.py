@@ -1,6 +1,6 @@
 """Accuracy and speed of authorship attribution on the public sets in LINKAGE_DATA.
 
-Usage: python benchmarks/authorship.py [official|federalist|strangers|short|experiments|speed]...
+Usage: python benchmarks/authorship.py [official|federalist|strangers|experiments|speed]...
 """
 
 import os
@@ -15,7 +15,6 @@ from sklearn.base import clone
 from sklearn.metrics import f1_score, roc_auc_score
 
 from linkage.authorship import PPMClassifier, attribute, run_experiments
-from linkage.authorship.attribution import NO_FIT
 from linkage.authorship.experiments import METHODS
 from linkage.clean.column import Column
 from linkage.compare.ppm import ppm
@@ -62,31 +61,29 @@ def federalist() -> None:
 
 
 def strangers() -> None:
-    """Half of the authors are known, and the test texts come from all."""
-    train, test = halves(reuters(25))[0], halves(reuters())[1]
-    stranger = ~test["author"].isin(train["author"]).to_numpy()
+    """Each half of the authors is known in turn, and the test texts come from all."""
+    train, test = halves(reuters())
+    first_half = train["author"].isin(reuters(25)["author"])
     for name, unknown in {"whole texts": test, "100 words": openings(test, 100)}.items():
-        table = attribute(train, unknown).table
-        refused = (table["verdict"] == NO_FIT).to_numpy()
-        right = table["author"].to_numpy() == test["author"].to_numpy()
-        print(
-            f"{name}: no fit for {refused[stranger].mean():.1%} of strangers' texts and "
-            f"{refused[~stranger].mean():.1%} of known authors' "
-            f"(AUC {roc_auc_score(~stranger, table['fit']):.3f}); "
-            f"right author {right.mean():.1%} of all, {right[~refused].mean():.1%} of the fits"
+        table = pd.concat(
+            attribute(known, unknown).table.assign(
+                stranger=~test["author"].isin(known["author"]).to_numpy()
+            )
+            for known in (train[first_half], train[~first_half])
         )
-
-
-def short() -> None:
-    """Ten folds on 30 authors, with every text, for training too, cut to its first 100 words."""
-    result = run_experiments(openings(reuters(30), 100), authors=(), training=(), words=())
-    print(result.table.round(4).to_string(index=False), *result.warnings, sep="\n")
+        print(f"{name}: AUC {roc_auc_score(~table['stranger'], table['fit']):.3f}")
+        for min_fit in (0.05, 0.2):
+            known, strange = (table["fit"] < min_fit).groupby(table["stranger"].to_numpy()).mean()
+            print(
+                f"  fit below {min_fit}: {strange:.1%} of strangers' texts, {known:.1%} of others"
+            )
 
 
 def experiments() -> None:
-    result = run_experiments(reuters(30), authors=(10,))
-    table = result.table.pivot_table("macro_f", ["factor", "value"], "method")
-    print(table.round(4), result.summary(), sep="\n")
+    """Thirty authors, with every text cut to its first 100 words, like the paper's posts."""
+    result = run_experiments(openings(reuters(30), 100), authors=(10,), words=(25, 300))
+    table = result.table.pivot_table(["macro_f", "error"], ["factor", "value"], "method")
+    print(table.round(4).to_string(), result.summary(), sep="\n")
 
 
 def speed() -> None:
@@ -116,7 +113,7 @@ def report(name: str, amount: int, start: float) -> None:
 
 
 if __name__ == "__main__":
-    parts = {f.__name__: f for f in (official, federalist, strangers, short, experiments, speed)}
+    parts = {f.__name__: f for f in (official, federalist, strangers, experiments, speed)}
     for part in sys.argv[1:] or parts:
         print(f"== {part}")
         parts[part]()

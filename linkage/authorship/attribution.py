@@ -60,7 +60,7 @@ def attribute(
 
     classifier = METHODS[method](variant=variant, normalisation=normalisation)
     scores = classifier.fit(examples["text"], examples["author"]).score_authors(written)
-    fit = goodness_of_fit(classifier, examples, scores.max(axis=1), written.map(len).to_numpy(int))
+    fit = goodness_of_fit(classifier, examples, scores, written.map(len).to_numpy(int))
     answers = _rank(scores, classifier.classes_).set_axis(written.index)
     answers.insert(1, "fit", fit.round(4))
     answers.insert(

@@ -1,8 +1,8 @@
 """Say whether the best author fits well, or is only the least bad of those known.
 
 The yardstick is the known texts themselves. Part of each author's writing is held out and scored
-by a classifier that has not seen it. A text whose best score is below nearly all of theirs is
-unlikely to come from a known author.
+by a classifier that has not seen it. A text whose best author stands lower than nearly all of
+theirs is unlikely to come from a known author.
 """
 
 from collections.abc import Iterator
@@ -16,15 +16,15 @@ from linkage.authorship.classifiers import TextClassifier, cut
 
 FOLDS = 4
 ENOUGH_TEXTS = 200  # With this many held out, further folds are not worth their time.
-FEWEST_PIECES = 40
+FEWEST_PIECES = 20  # With fewer, no fit could fall below 0.05.
 MOST_PIECES = 1_000  # For each fold and length.
 SHORTEST_PIECE = 8
 
 
 def goodness_of_fit(
-    classifier: TextClassifier, known: pd.DataFrame, best_scores: Floats, lengths: Ints
+    classifier: TextClassifier, known: pd.DataFrame, scores: Floats, lengths: Ints
 ) -> Floats:
-    """For each text, the share of held-out writing of its length that scores no better.
+    """For each text, the share of held-out writing of its length that fits no better.
 
     It is NaN if there is too little known writing to tell.
     """
@@ -34,15 +34,31 @@ def goodness_of_fit(
     fit = np.full(len(lengths), np.nan)
     if not any(pieces.values()):
         return fit
-    yardsticks: dict[float, list[float]] = {size: [] for size in pieces}
+    held_out: dict[float, list[Floats]] = {size: [] for size in pieces}
     for fold, (kept, _) in enumerate(folds):
         model = clone(classifier).fit(kept["text"], kept["author"])
-        for size, scores in yardsticks.items():
-            scores.extend(model.score_authors(pieces[size][fold]).max(axis=1))
-    for size, scores in yardsticks.items():
-        no_better = np.searchsorted(np.sort(scores), best_scores[sizes == size], side="right")
-        fit[sizes == size] = (no_better + 1) / (len(scores) + 1)
+        for size, parts in held_out.items():
+            parts.append(model.score_authors(pieces[size][fold]))
+    for size, parts in held_out.items():
+        yardstick = np.vstack(parts)
+        standing = _standing(scores[sizes == size], yardstick)
+        fit[sizes == size] = _share_below(standing, _standing(yardstick, yardstick))
     return fit
+
+
+def _standing(scores: Floats, yardstick: Floats) -> Floats:
+    """The worse of two ranks: of the best score, and of its lead over the average author.
+
+    The first exposes a text unlike any that is known, the second a text that suits all alike.
+    """
+    best, usual = scores.max(axis=1), yardstick.max(axis=1)
+    lead, usual_lead = best - scores.mean(axis=1), usual - yardstick.mean(axis=1)
+    return np.minimum(_share_below(best, usual), _share_below(lead, usual_lead))
+
+
+def _share_below(values: Floats, sample: Floats) -> Floats:
+    """Each value counts as one more of the sample, which makes the share a p-value."""
+    return (np.searchsorted(np.sort(sample), values, side="right") + 1) / (len(sample) + 1)
 
 
 def _folds(known: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, pd.Series]]:
