@@ -19,7 +19,17 @@ from linkage.errors import InputError, suggest
 Scorer = Callable[[Ints, Ints], Floats]
 Prepare = TypeVar("Prepare", bound=Callable[..., Scorer])
 
-MODULES = ("strings", "people", "quantities", "tokens")
+MODULES = (
+    "strings",
+    "people",
+    "quantities",
+    "tokens",
+    "phonetic",
+    "substrings",
+    "overlap",
+    "lookups",
+    "ppm",
+)
 
 
 @dataclass(frozen=True)
