@@ -126,10 +126,14 @@ class Run:
         format: Literal["csv", "parquet"] = "csv",
         nonmatches: bool = False,
         joined: bool = False,
+        keep: Sequence[str] = (),
     ) -> Path:
-        """Write the run folder. `joined` adds a file with the records' own values."""
+        """Write the run folder. `joined` adds a file with the records' own values.
+
+        Files named in `keep` stay as they are in the folder.
+        """
         paths = [source for source in self.inputs if isinstance(source, str | Path)]
-        with new_folder(out, inputs=paths) as draft:
+        with new_folder(out, keep, inputs=paths) as draft:
             tasks = [
                 lambda: write_table(self.links_table(nonmatches), draft / f"links.{format}"),
                 lambda: write_table(self.entities_table(), draft / f"entities.{format}"),
@@ -144,6 +148,8 @@ class Run:
                 from linkage.report.page import render
 
                 (draft / "report.html").write_text(render(self), encoding="utf-8")
+            for name in keep:
+                (draft / name).unlink()
             written = dict(report=report, format=format, nonmatches=nonmatches, joined=joined)
             info = {"format": FORMAT} | self.info | {"counts": self.counts(), "written": written}
             (draft / "run.json").write_text(json.dumps(info))
