@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from linkage.cli import linking, quality
+from linkage.cli import linking, quality, review
 from linkage.errors import InputError
 
 # Tracebacks must not show locals: they hold record values.
@@ -18,6 +18,7 @@ app.command()(linking.demo)
 app.command(help="Link two or more files.")(linking.link)
 app.command("dedupe", help="Find the duplicates in one file.")(linking.link)
 app.command()(linking.explain)
+app.command()(review.review)
 app.command()(quality.sample)
 app.command()(quality.evaluate)
 

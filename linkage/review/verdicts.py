@@ -106,7 +106,7 @@ def name_pairs(roster: Roster, rows_a: Ints, rows_b: Ints) -> dict[str, pa.Array
 
 
 def locate_pairs(roster: Roster, table: pa.Table) -> tuple[Ints, Ints]:
-    """The inverse of `name_pairs`, lower row first. That row is -1 if the roster has no such pair."""
+    """The inverse of `name_pairs`, lower row first. It is -1 if the roster has no such pair."""
     rows, files = np.full((2, len(table)), -1), np.full((2, len(table)), -1)
     for side, letter in enumerate("ab"):
         for file, name in enumerate(roster.names):
@@ -126,6 +126,7 @@ def read_log(folder: str | Path) -> pa.Table:
     try:
         log = pyarrow.csv.read_csv(
             pa.BufferReader(lines),
+            read_options=pyarrow.csv.ReadOptions(use_threads=False),
             parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
             convert_options=pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(COLUMNS, pa.string())
@@ -142,7 +143,7 @@ def read_log(folder: str | Path) -> pa.Table:
 
 def _whole_lines(content: bytes) -> bytes:
     """Drop a last line that a crash cut short. Nobody was told that it had been saved."""
-    if content.rstrip(b'"').endswith(tuple(word.encode() for word in VERDICTS)):
+    if content.rpartition(b",")[2].strip(b'"').decode(errors="replace") in VERDICTS:
         return content + b'"' * (content.count(b'"') % 2) + b"\n"
     return content[: content.rfind(b"\n") + 1] or ",".join(COLUMNS).encode() + b"\n"
 

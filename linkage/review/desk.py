@@ -1,0 +1,122 @@
+"""Hand out the pairs of a queue, each to one clerk, and take their verdicts."""
+
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from linkage.arrays import Ints, Mask, find, pair_keys
+from linkage.errors import InputError, suggest
+from linkage.review import queues
+from linkage.review.verdicts import MATCH, UNDO, append_verdicts, places, standing_verdicts
+from linkage.run import Run
+
+QUEUES = ("all", "sample", "possible", "teach", "unsure")
+HOLD_SECONDS = 15 * 60
+OPEN = -1  # The class of a pair that has no verdict.
+
+
+class Desk:
+    """Pairs are numbered by their place here. A *seat* is one open page, and holds one pair."""
+
+    def __init__(self, run: Run, folder: str | Path, queue: str = "all") -> None:
+        self.run, self.folder = run, Path(folder)
+        sample = queues.sampled(run, self.folder)
+        wanted = queues.distinct(*self._queues(queue, sample))
+        standing = standing_verdicts(folder, run.roster)
+        judged = pair_keys(standing["row_a"].to_numpy(), standing["row_b"].to_numpy())
+        pairs = queues.distinct(wanted, judged)  # Earlier verdicts can still be undone.
+        self.rows_a, self.rows_b = pairs >> 32, pairs & 0xFFFFFFFF
+        self.blind = np.isin(pairs, sample)
+
+        order = np.argsort(pairs)
+        numbers = order[find(pairs[order], judged)]
+        self.classes = np.full(len(pairs), OPEN)
+        self.classes[numbers] = standing["class"].to_numpy()
+        # A sample needs all its verdicts, and only a new verdict ends a conflict.
+        self.needed = self.blind | (self.classes != OPEN)
+        if queue == "unsure":
+            self.classes[: len(wanted)] = OPEN
+        self.history: dict[str, list[int]] = defaultdict(list)
+        for number, reviewer in zip(numbers, standing["reviewer"].to_pylist(), strict=True):
+            if self.classes[number] != OPEN:
+                self.history[reviewer].append(int(number))
+
+        # Pairs that share a place are rivals: at most one of them is a match.
+        filled = places(run.roster, self.rows_a, self.rows_b)
+        if run.job.many or len(run.roster.names) == 1:
+            filled = np.array([pairs, pairs])
+        self.places = np.unique(filled, return_inverse=True)[1].reshape(filled.shape)
+        self.held: dict[str, tuple[int, float]] = {}
+
+    def waiting(self) -> Mask:
+        """Pairs with no verdict, less those that a rival's match has answered."""
+        answered = self._rivals_of(np.flatnonzero(self.classes == MATCH)) & ~self.needed
+        return (self.classes == OPEN) & ~answered
+
+    def take(self, seat: str) -> int | None:
+        """The seat's pair: the one that it has, or else the first that no other seat holds."""
+        if seat not in self.held:
+            recent = time.monotonic() - HOLD_SECONDS
+            busy = np.array([pair for pair, since in self.held.values() if since > recent], int)
+            free = np.flatnonzero(self.waiting() & ~self._rivals_of(busy))
+            if len(free) == 0:
+                return None
+            self._hold(seat, int(free[0]))
+        return self.held[seat][0]
+
+    def holds(self, seat: str, pair: int) -> bool:
+        return seat in self.held and self.held[seat][0] == pair
+
+    def leave(self, seat: str) -> None:
+        self.held.pop(seat, None)
+
+    def judge(self, seat: str, reviewer: str, verdict: int) -> None:
+        """Record a verdict on the seat's pair. Nothing changes here unless it reaches the disk."""
+        pair = self.held[seat][0]
+        self._record(pair, verdict, reviewer)
+        self.classes[pair] = verdict
+        self.history[reviewer].append(pair)
+        self.leave(seat)
+
+    def undo(self, seat: str, reviewer: str) -> bool:
+        """Withdraw the reviewer's last verdict, if there is one, and give the seat that pair."""
+        if not self.history[reviewer]:
+            return False
+        pair = self.history[reviewer][-1]
+        self._record(pair, UNDO, reviewer)
+        self.history[reviewer].pop()
+        self.classes[pair] = OPEN
+        self._hold(seat, pair)
+        return True
+
+    def _queues(self, name: str, sample: Ints) -> list[Ints]:
+        match name:
+            case "all":
+                return [sample, queues.possible(self.run)]
+            case "sample" if len(sample) == 0:
+                raise InputError(f"{self.folder} has no sample. Draw one with `linkage sample`.")
+            case "sample":
+                return [sample]
+            case "possible":
+                return [queues.possible(self.run)]
+            case "teach":
+                return [queues.teaching(self.run), queues.possible(self.run)]
+            case "unsure":
+                return [queues.unsettled(self.run, self.folder)]
+        raise InputError(f"There is no queue {name!r}. {suggest(name, QUEUES)}")
+
+    def _hold(self, seat: str, pair: int) -> None:
+        self.held = {other: held for other, held in self.held.items() if held[0] != pair}
+        self.held[seat] = pair, time.monotonic()
+
+    def _record(self, pair: int, verdict: int, reviewer: str) -> None:
+        rows = self.rows_a[[pair]], self.rows_b[[pair]]
+        append_verdicts(self.folder, self.run.roster, *rows, np.array([verdict]), reviewer)
+
+    def _rivals_of(self, pairs: Ints) -> Mask:
+        """These pairs too."""
+        taken = np.zeros(self.places.size, bool)
+        taken[self.places[:, pairs]] = True
+        return taken[self.places].any(axis=0)

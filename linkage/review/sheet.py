@@ -1,0 +1,93 @@
+"""Send a queue out to a spreadsheet, and take its verdicts back."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.arrays import Ints, Mask, pair_keys
+from linkage.errors import InputError
+from linkage.read import find_column, read_table
+from linkage.read.columns import name_rows
+from linkage.review.desk import Desk
+from linkage.review.display import field_values
+from linkage.review.verdicts import (
+    PAIR_COLUMNS,
+    UNDO,
+    VERDICTS,
+    append_verdicts,
+    locate_pairs,
+    name_pairs,
+)
+from linkage.roster import Roster
+from linkage.write import write_table
+
+SPELLINGS = (*VERDICTS, "n", "u", "m")  # The letters are the page's keys.
+
+
+def export_queue(desk: Desk, path: str | Path) -> int:
+    """Write the waiting pairs with their values and no scores. Returns how many they are."""
+    if Path(path).suffix.lower() != ".csv":
+        raise InputError(f"{path}: give a file name that ends in .csv.")
+    if Path(path).exists():
+        raise InputError(f"{path} exists, and may hold a clerk's work. Name a new file.")
+    waiting, values = desk.waiting(), field_values(desk.run)
+    rows = {"a": desk.rows_a[waiting], "b": desk.rows_b[waiting]}
+    columns = dict.fromkeys(("verdict", "reviewer"), pa.nulls(waiting.sum(), pa.string()))
+    for field in values.column_names:
+        columns |= {f"{field} ({side})": values[field].take(rows[side]) for side in rows}
+    # Brackets keep a spreadsheet from turning the id 007 into 7, which may be another record's.
+    for name, column in name_pairs(desk.run.roster, *rows.values()).items():
+        columns[name] = pc.binary_join_element_wise("[", column, "]", "")
+    write_table(pa.table(columns), path, for_spreadsheet=True)
+    return int(waiting.sum())
+
+
+def import_verdicts(folder: str | Path, roster: Roster, path: str | Path, reviewer: str) -> int:
+    """Record all a sheet's verdicts or none. `reviewer` signs the rows that name nobody."""
+    sheet = read_table(path)
+    try:
+        rows_a, rows_b, classes, names = _read(sheet, roster)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    append_verdicts(folder, roster, rows_a, rows_b, classes, [name or reviewer for name in names])
+    return len(classes)
+
+
+def _read(sheet: pa.Table, roster: Roster) -> tuple[Ints, Ints, Ints, list[str]]:
+    optional = {"reviewer": ""}
+    if len(roster.names) < 3:
+        optional |= {"source_a": roster.names[0], "source_b": roster.names[-1]}
+
+    def column(name: str) -> pa.ChunkedArray:
+        if name in optional and name not in map(str.casefold, sheet.column_names):
+            return pa.chunked_array([pa.repeat(optional[name], len(sheet))])
+        return pc.utf8_trim_whitespace(sheet[find_column(sheet, name)].fill_null(""))
+
+    words = pc.utf8_lower(pc.replace_substring_regex(column("verdict"), r"[\s_-]", ""))
+    given = pc.not_equal(words, "").to_numpy()
+    spelt = pc.index_in(words, pa.array(SPELLINGS)).fill_null(-1).to_numpy()
+    _refuse(given & (spelt < 0), "the verdict is unknown", "Write match, nonmatch or unsure.")
+    if not given.any():
+        raise InputError("its verdict column is empty. Fill it in, and save the file.")
+    classes = spelt % (UNDO + 1)
+
+    named = {
+        n: pc.replace_substring_regex(column(n), r"(?s)^\[(.*)\]$", r"\1") for n in PAIR_COLUMNS
+    }
+    rows_a, rows_b = locate_pairs(roster, pa.table(named))
+    _refuse(given & (rows_a < 0), "the run has no such pair", "Leave ids and sources as they were.")
+    at = np.flatnonzero(given)
+    _, first, pair = np.unique(
+        pair_keys(rows_a, rows_b)[at], return_index=True, return_inverse=True
+    )
+    disputed = np.zeros(len(sheet), bool)
+    disputed[at] = np.isin(pair, pair[classes[at] != classes[at][first][pair]])
+    _refuse(disputed, "a pair has contradictory verdicts", "Keep one for each pair.")
+    return rows_a[at], rows_b[at], classes[at], column("reviewer").take(at).to_pylist()
+
+
+def _refuse(faulty: Mask, fault: str, remedy: str) -> None:
+    if faulty.any():
+        raise InputError(f"{fault} in {name_rows(np.flatnonzero(faulty))}. {remedy}")
