@@ -70,6 +70,7 @@ class Job(Strict):
     infer_fields: bool = True
     ignore: list[str] = []
     groups: list[list[str]] | None = None
+    household: list[str] | None = None  # The fields that make an address; [] for none.
     swaps: list[tuple[str, str]] | None = None
     match_keys: list[list[str]] = []
     passes: list[Pass] | None = pydantic.Field(None, max_length=120)

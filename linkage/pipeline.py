@@ -21,6 +21,7 @@ from linkage.resolve import decide
 from linkage.roster import Roster
 from linkage.run import Run
 from linkage.sort.gather import Gathered, Gatherer
+from linkage.sort.households import FIELD, homes
 from linkage.sort.known import MATCH, Known, with_match_keys
 from linkage.sort.learn import learn
 from linkage.sort.sorter import Sorter
@@ -91,9 +92,14 @@ def run_job(
         resume if plain else None, [files, job.to_toml(), known.to_table().to_pydict()]
     )
     with open_engine(scheduler) as engine:
-        gatherer = Gatherer(records, job, comparer, known, engine, stages)
+        home = (
+            homes(records, job.household)
+            if job.household and len(inputs) == 2 and compare is None
+            else None
+        )
+        gatherer = Gatherer(records, job, comparer, known, home, engine, stages)
         with stages.stage("strict passes"):
-            teacher = sorter and _fitting(sorter, comparer).teacher
+            teacher = sorter and _fitting(sorter, comparer, home is not None).teacher
             found = saved.stage("strict", lambda: gatherer.strict(teacher, own_pairs), notes)
         with stages.stage("leftover passes"):
             found = saved.stage("leftover", lambda: gatherer.loose(found), notes)
@@ -127,9 +133,12 @@ def _labels(labels: Any, roster: Roster, one_to_one: bool) -> Known:
     return Known.none().adding(roster.records[a], roster.records[b], classes, "label")
 
 
-def _fitting(sorter: Sorter, comparer: Any) -> Sorter:
+def _fitting(sorter: Sorter, comparer: Any, households: bool) -> Sorter:
     nothing = np.empty(0, np.int32)
-    ours, theirs = comparer(nothing, nothing).names, sorter.teacher.baseline.names
+    ours, theirs = (
+        comparer(nothing, nothing).names + (FIELD,) * households,
+        sorter.teacher.baseline.names,
+    )
     if ours != theirs:
         raise InputError(
             f"The model is for the fields {', '.join(theirs)}, but this job has {', '.join(ours)}. "

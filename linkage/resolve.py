@@ -34,8 +34,9 @@ def decide(
     odds = in_chunks(lambda at: baseline.log_odds(pairs.vectors[at]), len(pairs))
     own = sorter.log_odds(pairs.vectors) if method == "electre" else odds
     settled = known.applied(pairs.left, pairs.right, own)
+    vetoed = sorter.teacher.vetoed(pairs.vectors) if context.clustered else None
     verdict = context.weigh(
-        pairs.left, pairs.right, settled, context.expected_links(baseline.prior)
+        pairs.left, pairs.right, settled, context.expected_links(baseline.prior), vetoed
     )
     support = (verdict.log_odds - settled).astype(np.float32)
     credibility = sorter.credibility(pairs.vectors, support)

@@ -1,16 +1,19 @@
 """Blocking keys. `surname` is the value itself; `surname:soundex` is a looser form of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+import dataclasses
 from dataclasses import dataclass
+from functools import cached_property
 
 import jellyfish
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.arrays import Ints, ranges
+from linkage.arrays import Ints, Mask, pair_keys, ranges
 from linkage.clean.column import Column
 from linkage.clean.records import Records
+from linkage.engine import on_threads
 from linkage.errors import InputError, suggest
 
 
@@ -22,7 +25,7 @@ class Key:
     labels: Ints
     offsets: Ints | None = None  # Where each value's labels start, if a value can have many.
 
-    @property
+    @cached_property
     def size(self) -> int:
         return int(self.labels.max(initial=0)) + 1
 
@@ -34,6 +37,37 @@ class Key:
         counts = column.spread(np.diff(self.offsets), 0)
         owners = np.repeat(np.arange(len(records), dtype=np.int32), counts)
         return owners, self.labels[ranges(self.offsets[column.codes], counts)]
+
+    def agree(self, a: Ints, b: Ints) -> Mask:
+        """Whether pairs of values share a label. Of many labels, only the rarer half counts."""
+        known = np.flatnonzero(np.minimum(a, b) >= 0)
+        agree = np.zeros(len(a), bool)
+        if self.offsets is None:
+            agree[known] = self.labels[a[known]] == self.labels[b[known]]
+            return agree
+        sides, uses = [], np.bincount(self.labels)
+        for codes in (a[known], b[known]):
+            counts = np.diff(self.offsets)[codes]
+            labels = self.labels[ranges(self.offsets[codes], counts)]
+            rare = uses[labels] <= np.median(uses[self.labels])
+            sides.append(pair_keys(np.repeat(known, counts), labels)[rare])
+        agree[np.intersect1d(*sides) >> 32] = True
+        return agree
+
+
+@dataclass
+class Keys:
+    """The keys of one set of records, each made once."""
+
+    records: Records
+    made: dict[str, Key] = dataclasses.field(default_factory=dict)
+
+    def make(self, names: Iterable[str]) -> dict[str, Key]:
+        names = list(dict.fromkeys(names))
+        new = [name for name in names if name not in self.made]
+        keys = on_threads(lambda name: make_key(self.records, name), new)
+        self.made.update(zip(new, keys, strict=True))
+        return {name: self.made[name] for name in names}
 
 
 def _cut(start: int, stop: int | None = None) -> Callable[[pa.Array], pa.Array]:

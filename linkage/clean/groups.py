@@ -9,11 +9,13 @@ from linkage.clean.column import Column
 from linkage.clean.records import Records
 
 SAMPLE = 20_000
+PERSONAL_NAMES = ("given_name", "surname", "full_name")
 
 
 def infer_groups(records: Records) -> list[list[str]]:
     """Join fields that agree together, within a file, more than chance and duplicates explain."""
-    columns = _largest_file(records)
+    repeated = repeated_fields(records)
+    columns = {n: c for n, c in _largest_file(records).items() if n not in repeated}
     chance = {name: collision(column) for name, column in columns.items()}
     names = sorted((name for name in columns if 0 < chance[name] < 0.4), key=chance.__getitem__)
     excess, expected = {}, {}
@@ -35,7 +37,31 @@ def infer_groups(records: Records) -> list[list[str]]:
     for pair in tied:
         touched = [group for group in groups if not group.isdisjoint(pair)]
         groups = [group for group in groups if group not in touched] + [set(pair).union(*touched)]
-    return sorted(sorted(group) for group in groups)
+    # People who move keep their names, so the rest of such a group is a group of its own.
+    names = {name for name in kinds if kinds[name] in PERSONAL_NAMES}
+    groups += [group - names for group in groups if group & names and len(group - names) > 1]
+    return sorted(map(sorted, groups), key=lambda group: (len(group), group))
+
+
+def infer_household(records: Records, groups: list[list[str]]) -> list[str]:
+    """The fields that people of one surname share, or else a group with an address."""
+    kinds = {name: field.kind for name, field in records.fields.items()}
+    for telling in ("surname", "address"):
+        for group in groups:
+            if telling in map(kinds.get, group):
+                return [name for name in group if kinds[name] not in PERSONAL_NAMES]
+    return []
+
+
+def repeated_fields(records: Records) -> tuple[str, ...]:
+    """Fields whose columns are also compared as part of a longer text."""
+    files = range(len(records.bounds) - 1)
+    columns = {
+        name: {(file, column) for file in files for column in field.columns_in(file)}
+        for name, field in records.fields.items()
+    }
+    texts = [columns[name] for name, field in records.fields.items() if field.kind == "text"]
+    return tuple(name for name in columns if any(columns[name] < text for text in texts))
 
 
 def evidence_cap(records: Records, group: list[str]) -> float:

@@ -92,6 +92,8 @@ def _parts(source: Source, headers: list[str], notes: list[str]) -> list[Part]:
         else:
             samples[header] = sample
     kinds = {header: kind_of(sample, header) for header, sample in samples.items()}
+    if "given_name" in kinds.values() and "surname" not in kinds.values():
+        kinds |= _surname({h: samples[h] for h in samples if kinds[h] == "name"})
     roles: dict[str | None, list[str]] = {}
     for header, sample in samples.items():
         if kinds[header] in ("number", "code", "category"):
@@ -113,6 +115,12 @@ def _parts(source: Source, headers: list[str], notes: list[str]) -> list[Part]:
                 parts.append(Part(split, kind, _joined(source, list(split))))
     joined = {header for part in parts for header in part.headers}
     return parts + [Part((h,), kinds[h], source.sample[h]) for h in samples if h not in joined]
+
+
+def _surname(samples: dict[str, pa.StringArray]) -> dict[str, Kind]:
+    """Beside a given name, the most varied column of single words is the surname."""
+    variety = {h: len(pc.unique(text.name(s))) for h, s in samples.items() if share(s, " ") < 0.25}
+    return {max(variety, key=variety.__getitem__): "surname"} if variety else {}
 
 
 def _coordinate(sample: pa.StringArray, header: str) -> str | None:

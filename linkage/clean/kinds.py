@@ -38,7 +38,8 @@ def kind_of(sample: pa.StringArray, header: str) -> Kind:
     words = [value.split() or [""] for value in values]
     length = sum(map(len, words)) / len(words)
     distinct = len(set(values))
-    repetitive = distinct <= min(30, len(values) / 4)
+    # Near misses mean nothing among a few values, or among short ones.
+    repetitive = distinct <= min(30 if max(map(len, values)) <= 3 else 8, len(values) / 4)
 
     if share(sample, r"^\(?-?\d{1,2}\.\d{3,}[,; ]+-?\d{1,3}\.\d{3,}\)?$") > 0.8:
         return "coordinates"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from linkage.clean.groups import infer_groups, infer_swaps
+from linkage.clean.groups import infer_groups, infer_household, infer_swaps
 from linkage.clean.infer import infer_fields
 from linkage.clean.records import Records, encode
 from linkage.clean.sources import Source, read_sources
@@ -37,14 +37,16 @@ def prepare(
         )
     records = encode(sources, fields, notes)
     groups = infer_groups(records) if job.groups is None and infer else job.groups or []
+    household = infer_household(records, groups) if job.household is None else job.household
     swaps = infer_swaps(records) if job.swaps is None else job.swaps
-    for name in (name for names in (*groups, *swaps) for name in names):
+    for name in (name for names in (*groups, household, *swaps) for name in names):
         records.column(name)
     job = job.completed(
         id=[source.id_column for source in sources],
         fields=records.fields,
         infer_fields=False,
         groups=groups,
+        household=household,
         swaps=swaps,
     )
     sizes = [len(source.ids) for source in sources]

@@ -34,6 +34,11 @@ class Records:
         """Whether records of one file are paired."""
         return len(self.bounds) == 2
 
+    @property
+    def lefts(self) -> int:
+        """How many records can be on the left of a pair."""
+        return len(self) if self.within else int(self.bounds[-2])
+
     def column(self, field: str) -> Column:
         if field not in self.columns:
             raise InputError(f"The job has no field {field!r}. {suggest(field, self.columns)}")

@@ -1,13 +1,9 @@
 """Scores that the user brings for some pairs, as one more field."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from linkage.arrays import Floats, Ints, find, pair_keys
-from linkage.compare.vectors import Vectors, outcomes
-
-Compare = Callable[[Ints, Ints], Vectors]
+from linkage.compare.vectors import Compare, Vectors, outcomes
 
 
 def with_scores(compare: Compare, name: str, a: Ints, b: Ints, scores: Floats) -> Compare:
@@ -17,8 +13,6 @@ def with_scores(compare: Compare, name: str, a: Ints, b: Ints, scores: Floats) -
     keys, graded = keys[order], outcomes(np.append(scores[order], 0))
 
     def extended(left: Ints, right: Ints) -> Vectors:
-        vectors = compare(left, right)
-        row = graded[find(keys, pair_keys(left, right))]
-        return Vectors((*vectors.names, name), np.vstack([vectors.outcomes, row]))
+        return compare(left, right).with_field(name, graded[find(keys, pair_keys(left, right))])
 
     return extended

@@ -1,6 +1,6 @@
 """Comparison vectors, two bytes for each field of a pair."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,10 +42,21 @@ class Vectors:
     def grades(self) -> Ints:
         return self.outcomes // RARITIES
 
-    def similarities(self) -> Floats:
+    @property
+    def missing(self) -> Mask:
+        return self.outcomes >= MISSING * RARITIES
+
+    def similarities(self, names: Sequence[str] | None = None) -> Floats:
         """Fields x pairs, NaN where unknown."""
-        grades = self.grades
-        return np.where(grades == MISSING, np.float32("nan"), grades / np.float32(EXACT))
+        rows = slice(None) if names is None else [self.names.index(name) for name in names]
+        return _SIMILARITY_OF_GRADE.take(self.outcomes[rows] // RARITIES)
+
+    def with_field(self, name: str, outcomes: Ints) -> "Vectors":
+        return Vectors((*self.names, name), np.vstack([self.outcomes, outcomes]))
+
+
+Compare = Callable[[Ints, Ints], Vectors]
+_SIMILARITY_OF_GRADE = np.append(np.arange(MISSING) / EXACT, np.nan).astype(np.float32)
 
 
 def outcomes(similarities: Floats, rarities: Ints | int = 0) -> Ints:

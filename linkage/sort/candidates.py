@@ -1,6 +1,6 @@
 """The pairs that could still matter, and the one function that finds them for a slice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from linkage.arrays import Ints, Mask, find, firsts, pair_keys
 from linkage.block.index import Index, merged_pairs
-from linkage.compare.vectors import Vectors
+from linkage.compare.vectors import Compare, Vectors
 from linkage.sort.evidence import Evidence
 
 UNBLOCKED = 255  # The pass of a pair that only the user named.
@@ -35,6 +35,8 @@ class Candidates:
 
     def adding(self, other: "Candidates") -> "Candidates":
         """Merge in the pairs that are new."""
+        if len(other) == 0:
+            return self
         both = Candidates.join([self, other])
         keys = both.keys
         order = np.argsort(keys, kind="stable")
@@ -66,7 +68,7 @@ class Scan:
     """Block, compare and score a run of left records. Pure, so any engine can map it."""
 
     indexes: Sequence[Index]
-    compare: Callable[[Ints, Ints], Vectors]
+    compare: Compare
     teacher: Evidence | None = None  # Without one, every pair is kept.
     first_pass: int = 0
     settled: Ints | None = None  # The sorted keys of pairs that need no second look.

@@ -6,7 +6,10 @@ import numpy as np
 
 from linkage.arrays import Floats, Ints, pair_keys
 
+import os
+
 MERGE_ABOVE = 0.5
+LENIENCE = float(os.environ.get("LEN", 0.75))
 
 
 def cluster(
@@ -33,7 +36,8 @@ def cluster(
     a, b, total = left, right, probability.astype(float)
     while True:
         same_file = sum(held[a] * held[b] for held in by_file)
-        mean = total / (size[a] * size[b] - same_file)
+        pairs = size[a] * size[b] - same_file
+        mean = total / np.minimum(pairs, 2 * (pairs / 2) ** LENIENCE)
         if exclusive:
             mean = np.where(same_file, np.minimum(mean, MERGE_ABOVE), mean)
         support[open_pairs] = mean[edge_of]

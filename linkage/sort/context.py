@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+import os
 import numpy as np
 
-from linkage.arrays import Floats, Ints, logit, sigmoid
+from linkage.arrays import Floats, Ints, Mask, logit, sigmoid
 from linkage.clean.records import pair_count
-from linkage.sort.clustering import MERGE_ABOVE, cluster
+from linkage.sort.clustering import cluster
+from linkage.sort.known import CERTAIN
 from linkage.sort.rivalry import availability
 
 
@@ -40,12 +42,18 @@ class Context:
     def expected_links(self, prior: float) -> float:
         return pair_count(self.bounds) * float(sigmoid(np.array(prior)))
 
-    def weigh(self, left: Ints, right: Ints, log_odds: Floats, links: float) -> Verdict:
+    def weigh(
+        self, left: Ints, right: Ints, log_odds: Floats, links: float, vetoed: Mask | None = None
+    ) -> Verdict:
         verdict = self.rivals(left, right, log_odds, links)
         if not self.clustered:
             return verdict
+        if vetoed is not None and not self.one_to_one:
+            # No rival will speak against a twin here, so a vetoed pair must not join two groups.
+            doubted = vetoed & (log_odds < CERTAIN)
+            verdict = Verdict(np.where(doubted, np.minimum(log_odds, -1), log_odds))
         group, support = cluster(left, right, verdict.probability, self.bounds, self.one_to_one)
-        together = logit(support) - logit(MERGE_ABOVE)
+        together = float(os.environ.get("SH", 2)) * logit(np.minimum(support, 0.999))
         odds = np.where(
             group[left] == group[right],
             np.maximum(verdict.log_odds, together),

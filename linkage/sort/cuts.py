@@ -6,7 +6,7 @@ from linkage.arrays import Floats, logit, sigmoid
 
 # Whatever the targets allow, a pair between these probabilities is worth a clerk's look,
 # and one beyond these is not.
-DOUBTFUL, FAR_FETCHED = (0.1, 0.9), (0.002, 0.9999)
+DOUBTFUL, FAR_FETCHED = (0.1, 0.9), (0.01, 0.9999)
 CAUTION = 2  # Predicted errors can be out by this factor.
 
 
@@ -20,7 +20,9 @@ def cuts_for_targets(
     [-3.0, 2.5]
     """
     links = float(sigmoid(log_odds).sum())
-    may_miss = max((1 - recall) * links / CAUTION - unseen_links, 0)
+    # No review can make up for what blocking lost, so that takes at most half the allowance.
+    may_miss = (1 - recall) * links / CAUTION
+    may_miss -= min(unseen_links, may_miss / 2)
     lower = -_cut(-log_odds, may_miss, 1 - DOUBTFUL[0], 1 - FAR_FETCHED[0])
     return lower, _cut(log_odds, (1 - precision) * links / CAUTION, DOUBTFUL[1], FAR_FETCHED[1])
 

@@ -1,37 +1,36 @@
 """Gather the candidates: strict passes over everything, then loose ones over what is left."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from linkage.arrays import Ints, find, firsts, pair_keys, ranges
+from linkage.arrays import Floats, Ints
+from linkage.block.agreement import guessed_agreement, missed_share, observed_agreement
 from linkage.block.index import Index, build_index, refuse_too_many, slices
-from linkage.block.plan import Planner, covered
-from linkage.clean.groups import evidence_cap
+from linkage.block.keys import Keys
+from linkage.block.neighbours import shared_partner_index
+from linkage.block.plan import plan
 from linkage.clean.records import Records, pair_count
-from linkage.compare.vectors import Vectors
+from linkage.compare.vectors import Compare
 from linkage.engine import Engine, on_threads
 from linkage.errors import InputError
 from linkage.job import Job, Pass
 from linkage.progress import Progress
 from linkage.sort.candidates import UNBLOCKED, Candidates, Scan
 from linkage.sort.context import Context
-from linkage.sort.evidence import Evidence, Group
+from linkage.sort.evidence import Evidence
+from linkage.sort.households import Moves
 from linkage.sort.known import Known
-from linkage.sort.teacher import fit_teacher, random_pairs
-import os
-
-
-def E(k, d):
-    return float(os.environ.get(k, d))
-
+from linkage.sort.sorter import in_chunks
+from linkage.sort.teacher import fit_teacher
+from linkage.sort.student import E
 
 MAX_PAIRS, MAX_KEPT = 5 * 10**9, 3 * 10**8
-SAMPLE_RECORDS, SAMPLE_PAIRS = 8000, 200_000
 SURE = 0.99
+# How many pairs we would compare to find one more link. At first few: leftovers come cheaper.
+STRICT_WORTH, LOOSE_WORTH = E("W1", 60), E("W2", 2000)
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Gathered:
     candidates: Candidates
     teacher: Evidence
     job: Job  # With the passes as used.
-    yields: list[dict[str, Any]]
+    yields: list[dict[str, Any]] = field(default_factory=list)
     leftover_share: float = 1.0  # The share of all pairs that the leftover passes could reach.
     missed_share: float | None = None
 
@@ -54,14 +53,15 @@ class Gathered:
 class Gatherer:
     records: Records
     job: Job
-    compare: Callable[[Ints, Ints], Vectors]
+    compare: Compare
     known: Known
+    homes: Ints | None = None
     engine: Engine = on_threads
     progress: Progress = field(default_factory=Progress)
 
     @cached_property
-    def planner(self) -> Planner:
-        return Planner(self.records, self.job.groups or [], self.job.seed)
+    def keys(self) -> Keys:
+        return Keys(self.records)
 
     @cached_property
     def context(self) -> Context:
@@ -71,127 +71,112 @@ class Gatherer:
     def budget(self) -> float:
         """Small jobs can afford far more pairs for each record than large ones."""
         records = self.records
-        per_record = E("PR", 1.0) if self.context.one_to_one else 3
-        lefts = len(records) if records.within else records.bounds[-2]
-        return self.job.pair_budget or 250_000 + min(per_record * len(records), 200 * lefts)
+        per_record = 3 if self.context.clustered else E("PR", 1.0)
+        return self.job.pair_budget or 250_000 + min(per_record * len(records), 200 * records.lefts)
 
     def strict(self, teacher: Evidence | None = None, own: Index | None = None) -> Gathered:
         """Run the user's own pairs, the job's passes, or else passes chosen from the data."""
-        passes = self.job.passes
-        if own:
-            passes = [Pass(keys=["the given index"])]
-        elif passes is None:
-            agreement = self.planner.guessed_agreement()
-            worth = E("W1", 30) * (len(self.records) + 100_000)
-            passes = self.planner.plan(self.records, agreement, self.budget, worth, done=[])
-        indexes = [own] if own else self._indexes(self.records, passes)
-        settled = Index.of_pairs(*self.known.pairs())
-        teacher = teacher or self._teacher(indexes)
-        candidates, made = self._scan(Scan(indexes, self.compare, teacher))
-        if settled.pair_count:
-            extra, _ = Scan([settled], self.compare, first_pass=UNBLOCKED)((0, len(self.records)))
-            candidates = candidates.adding(extra)
-        job = self.job
+        job, records = self.job, self.records
         if own or job.passes is not None:
             job = job.completed(leftover_passes=job.leftover_passes or [])
-        job = job if own else job.completed(passes=passes)
-        return Gathered(candidates, teacher, job, _yields(passes, indexes, made, leftover=False))
+        else:
+            agreement = guessed_agreement(self.keys, job)
+            worth = STRICT_WORTH * (len(records) / 2 + 50_000)
+            job = job.completed(passes=plan(self.keys, records, agreement, self.budget, worth))
+        indexes = {"the given index": own} if own else self._indexes(records, job.passes or [])
+        compare = self._comparing(Moves.none(self.homes))
+        teacher = teacher or fit_teacher(records, job, [*indexes.values()], compare, self.known)
+        settled = Scan([Index.of_pairs(*self.known.pairs())], compare, first_pass=UNBLOCKED)
+        found = Gathered(settled((0, len(records)))[0], teacher, job)
+        return self._scanned(found, indexes, compare, leftover=False)
 
-    def loose(self, so_far: Gathered) -> Gathered:
-        found, teacher, job = so_far.candidates, so_far.teacher, so_far.job
-        log_odds = self.known.applied(found.left, found.right, teacher.log_odds(found.vectors))
-        links = self.context.expected_links(teacher.baseline.prior)
-        probability = self.context.rivals(found.left, found.right, log_odds, links).probability
-        sure = found.left[probability > SURE], found.right[probability > SURE]
-        free = np.ones(len(self.records), bool)
+    def loose(self, found: Gathered) -> Gathered:
+        """Block again, more loosely, the records that have no sure partner."""
+        records, job, pairs = self.records, found.job, found.candidates
+        sure = self._probability(found) > SURE
+        left, right = pairs.left[sure], pairs.right[sure]
+        free = np.ones(len(records), bool)
         if not self.context.clustered:
-            free[np.concatenate(sure)] = False
+            free[left] = free[right] = False
         rest = np.flatnonzero(free).astype(np.int32)
-        leftovers = self.records.take(rest)
+        leftovers = records.take(rest)
 
-        done, passes, missed = job.passes or [], job.leftover_passes, None
-        if len(sure[0]) and self.records.fields and done:
-            agreement = self.planner.observed_agreement(*sure, done + (passes or []))
-            if passes is None and done[0].keys:
-                budget = E("B2", 1.5) * self.budget + (
-                    0 if self.context.one_to_one else E("B3", 5) * min(len(sure[0]), 400_000)
-                )
-                passes = self.planner.plan(
-                    leftovers, agreement, budget, E("W2", 2000) * (len(sure[0]) + 20_000), done
-                )
-            missed = float(1 - covered(agreement, done + (passes or [])).mean())
-        passes = passes or []
-        indexes = [index.renumbered(rest) for index in self._indexes(leftovers, passes)]
-        scan = Scan(indexes, self.compare, teacher, len(so_far.yields), found.keys)
-        extra, made = self._scan(scan)
-        found, yields = found.adding(extra), _yields(passes, indexes, made, leftover=True)
-        if len(self.records.bounds) != 3:
-            found, entry = self._neighbours(found, teacher, len(so_far.yields) + len(yields))
-            yields += entry
-        share = pair_count(leftovers.bounds) / max(pair_count(self.records.bounds), 1)
-        job = job.completed(leftover_passes=passes)
-        return Gathered(found, teacher, job, so_far.yields + yields, share, missed)
+        if job.leftover_passes is None:
+            job = job.completed(leftover_passes=self._loose_passes(found, leftovers, sure))
+        indexes = self._indexes(leftovers, job.leftover_passes or [])
+        indexes = {name: index.renumbered(rest) for name, index in indexes.items()}
+        moves = None if self.homes is None else Moves.of(self.homes, left, right)
+        if moves:
+            moves.mark(pairs.left, pairs.right, pairs.vectors)
+            if job.leftover_passes:
+                indexes["linked households"] = moves.index(rest, records.lefts)
+        share = pair_count(leftovers.bounds) / max(pair_count(records.bounds), 1)
+        found = replace(found, job=job, leftover_share=share)
+        found = self._scanned(found, indexes, self._comparing(moves), leftover=True)
 
-    def _neighbours(
-        self, found: Candidates, teacher: Evidence, number: int
-    ) -> tuple[Candidates, list[dict[str, Any]]]:
-        """Compare records that are likely to match the same third, so that groups are seen whole."""
-        likely = teacher.log_odds(found.vectors) > E("NB", -1)
-        left, right = found.left[likely], found.right[likely]
-        ends = np.sort(pair_keys(np.append(left, right), np.append(right, left)))
-        starts = np.flatnonzero(firsts(ends >> 32))
-        sizes = np.diff(starts, append=len(ends))
-        starts, sizes = starts[sizes <= 100], sizes[sizes <= 100]
-        at, members = ranges(starts, sizes), ends.astype(np.int32)
-        at_order = np.argsort(members[at], kind="stable")
-        later = (np.repeat(starts + sizes, sizes) - at - 1)[at_order]
-        index = Index(members[at][at_order], at[at_order] + 1, later, members)
-        scan = Scan([index], self.compare, teacher, number, found.keys)
-        extra, made = self._scan(scan)
-        extra = extra[extra.right >= self.records.first_partner(extra.left)]
-        return found.adding(extra), _yields([Pass(keys=["a shared partner"])], [index], made, True)
+        likely = self._own_log_odds(found) > (-1 if self.context.clustered else 0)
+        left, right = found.candidates.left[likely], found.candidates.right[likely]
+        if len(records.bounds) != 3 and job.leftover_passes:
+            indexes = {"a shared partner": shared_partner_index(left, right)}
+            found = self._scanned(found, indexes, self.compare, leftover=True)
+        if len(left) == 0 or not job.passes:
+            return found
+        return replace(found, missed_share=missed_share(self.keys, job, left, right))
 
-    def _indexes(self, records: Records, passes: list[Pass]) -> list[Index]:
-        keys = [self.planner.keys(one.keys) for one in passes]
+    def _loose_passes(self, found: Gathered, leftovers: Records, sure: np.ndarray) -> list[Pass]:
+        done, links = found.job.passes or [], int(sure.sum())
+        if links == 0 or not all(one.keys for one in done):
+            return []
+        left, right = found.candidates.left[sure], found.candidates.right[sure]
+        agreement = observed_agreement(self.keys, found.job, left, right)
+        # Entities with many records have many more pairs than records.
+        budget = E("B2", 1.5) * self.budget + self.context.clustered * E("B3", 5) * min(
+            links, 400_000
+        )
+        return plan(self.keys, leftovers, agreement, budget, LOOSE_WORTH * (links + 20_000), done)
+
+    def _comparing(self, moves: Moves | None) -> Compare:
+        return moves.extending(self.compare) if moves else self.compare
+
+    def _own_log_odds(self, found: Gathered) -> Floats:
+        pairs = found.candidates
+        log_odds = in_chunks(lambda at: found.teacher.log_odds(pairs.vectors[at]), len(pairs))
+        return self.known.applied(pairs.left, pairs.right, log_odds)
+
+    def _probability(self, found: Gathered) -> Floats:
+        pairs, links = found.candidates, self.context.expected_links(found.teacher.baseline.prior)
+        return self.context.rivals(
+            pairs.left, pairs.right, self._own_log_odds(found), links
+        ).probability
+
+    def _indexes(self, records: Records, passes: list[Pass]) -> dict[str, Index]:
+        keys = self.keys.make(name for one in passes for name in one.keys)
         built = on_threads(
-            lambda n: build_index(records, keys[n], passes[n].max_block), range(len(keys))
+            lambda one: build_index(records, [keys[name] for name in one.keys], one.max_block),
+            passes,
         )
         indexes = list(self.progress.track("Blocking", built, len(passes)))
         refuse_too_many(passes, indexes, MAX_PAIRS)
-        return indexes
+        return dict(zip(map(str, passes), indexes, strict=True))
 
-    def _scan(self, scan: Scan) -> tuple[Candidates, Ints]:
+    def _scanned(
+        self, found: Gathered, indexes: dict[str, Index], compare: Compare, leftover: bool
+    ) -> Gathered:
+        """Add what the indexes make, slice by slice."""
+        settled = found.candidates.keys if leftover else None
+        scan = Scan([*indexes.values()], compare, found.teacher, len(found.yields), settled)
         spans = slices(scan.indexes, len(self.records))
-        parts, made = [], np.zeros(len(scan.indexes), np.int64)
+        parts, made, kept = [found.candidates[:0]], np.zeros(len(indexes), np.int64), 0
         for part, counts in self.progress.track("Comparing", self.engine(scan, spans), len(spans)):
             parts.append(part)
-            made += counts
-            if sum(map(len, parts)) > MAX_KEPT:
+            made, kept = made + counts, kept + len(part)
+            if kept > MAX_KEPT:
                 raise InputError(f"Over {MAX_KEPT:,} pairs look alike. Add a telling column.")
-        return Candidates.join(parts), made
-
-    def _teacher(self, indexes: list[Index]) -> Evidence:
-        records = self.records
-        stop = int(min(SAMPLE_RECORDS, len(records) if records.within else records.bounds[-2]))
-        while stop > 1 and sum(i.pair_count_before(stop) for i in indexes) > 5 * SAMPLE_PAIRS:
-            stop //= 2
-        sample, _ = Scan(indexes, self.compare)((0, stop))
-        others = self.compare(*random_pairs(records, sample, stop, self.job.seed))
-        groups = tuple(Group(tuple(g), evidence_cap(records, g)) for g in self.job.groups or [])
-
-        def probability(log_odds: np.ndarray, links: float) -> np.ndarray:
-            log_odds = self.known.applied(sample.left, sample.right, log_odds)
-            return self.context.rivals(sample.left, sample.right, log_odds, links, stop).probability
-
-        return fit_teacher(
-            sample, others, pair_count(records.bounds, stop), groups, probability, 0.3 * stop
-        )
-
-
-def _yields(
-    passes: list[Pass], indexes: list[Index], made: Ints, leftover: bool
-) -> list[dict[str, Any]]:
-    return [
-        {"keys": str(one), "leftover": leftover, "pairs": index.pair_count, "new_pairs": int(new)}
-        for one, index, new in zip(passes, indexes, made, strict=True)
-    ]
+        new = Candidates.join(parts)
+        if len(self.records.bounds) > 3:  # Two records of one file may share a partner.
+            new = new[new.right >= self.records.first_partner(new.left)]
+        yields = [
+            {"keys": name, "leftover": leftover, "pairs": index.pair_count, "new_pairs": int(count)}
+            for (name, index), count in zip(indexes.items(), made, strict=True)
+        ]
+        return replace(found, candidates=new.adding(found.candidates), yields=found.yields + yields)

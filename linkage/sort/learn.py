@@ -21,10 +21,11 @@ def learn(found: Gathered, context: Context, known: Known) -> Sorter:
     links = context.expected_links(teacher.baseline.prior)
     visible = np.where(pairs.passes >= found.strict_passes, np.float32(found.leftover_share), 1)
     own = in_chunks(lambda at: teacher.log_odds(pairs.vectors[at]), len(pairs))
+    vetoed = teacher.vetoed(pairs.vectors) if context.clustered else None
     fit, rounds = None, int(E("R", np.clip(PAIR_ROUNDS // (len(pairs) + 1), 1, 3)))
     for step in range(rounds + 1):
         settled = known.applied(pairs.left, pairs.right, own)
-        verdict = context.weigh(pairs.left, pairs.right, settled, links)
+        verdict = context.weigh(pairs.left, pairs.right, settled, links, vetoed)
         if fit and step == rounds:
             break
         fit = train(pairs.vectors, own, verdict, visible, teacher, fit, job.seed + step)

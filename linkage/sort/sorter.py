@@ -21,7 +21,7 @@ CHUNK = 65_536
 
 @dataclass(frozen=True)
 class Sorter:
-    """Credibility is linear in log-odds. The two profiles differ only in the context they ask."""
+    """Credibility is linear in log-odds. The two profiles differ in context and vetoes."""
 
     teacher: Evidence
     model: electre.Model
@@ -47,24 +47,33 @@ class Sorter:
         width = depth + max(most_context, 0) - cuts[0] + 1
         width = max(width, needed + depth - slope + 1)
 
-        def extended(values: np.ndarray, last: Any) -> Floats:
-            return np.column_stack([np.repeat(values, 2, axis=0), np.broadcast_to(last, 2)])
+        traits = teacher.traits
+        blank = np.zeros(len(traits))
+
+        def extended(values: np.ndarray, of_traits: Any, of_context: Any) -> Floats:
+            parts = values, np.atleast_2d(of_traits), np.reshape(of_context, (-1, 1))
+            return np.hstack([np.broadcast_to(part, (2, part.shape[1])) for part in parts])
 
         earned = np.zeros_like(fields.weights) if fields.missing is None else fields.missing
+        # A trait has no weight. It only vetoes, and only the match profile.
         model = electre.Model(
-            profiles=extended(fields.profiles, np.add(cuts, width - depth)),
-            weights=np.append(slope * fields.weights, width),
-            q=extended(fields.q, 0),
-            p=extended(fields.p, width),
+            profiles=extended(
+                fields.profiles, [trait.least for trait in traits], np.add(cuts, width - depth)
+            ),
+            weights=np.concatenate([slope * fields.weights, blank, [width]]),
+            q=extended(fields.q, blank, 0),
+            p=extended(fields.p, blank, width),
+            v=extended(fields.v, [blank + np.nan, blank], np.nan),
             cutting_level=(needed + depth) / (slope + width),
-            missing=np.append(earned, 0),
-            names=[*fields.names, "context"],
+            missing=np.concatenate([earned, blank, [0]]),
+            names=[*fields.names, *(f"same {trait.name}" for trait in traits), "context"],
         )
         return cls(teacher, model, slope + width, cuts, baseline_cuts)
 
     def criteria(self, vectors: Vectors, context: Floats) -> Floats:
         """Pairs x criteria."""
-        return self.teacher.criteria(vectors, context).T
+        traits = (trait.similarity(vectors) for trait in self.teacher.traits)
+        return self.teacher.criteria(vectors, *traits, context).T
 
     def credibility(self, vectors: Vectors, context: Floats) -> Floats:
         """Pairs x profiles."""
@@ -74,8 +83,8 @@ class Sorter:
 
     def log_odds(self, vectors: Vectors) -> Floats:
         """What the fields alone say."""
-        upper = self.credibility(vectors, np.zeros(len(vectors), np.float32))[:, 1]
-        return self.slope * (upper - self.model.cutting_level) + self.cuts[1]
+        lower = self.credibility(vectors, np.zeros(len(vectors), np.float32))[:, 0]
+        return self.slope * (lower - self.model.cutting_level) + self.cuts[0]
 
     def save(self, path: Path) -> None:
         saved = asdict(self) | {"teacher": self.teacher.to_dict(), "model": self.model.to_dict()}
@@ -91,7 +100,7 @@ class Sorter:
                 Evidence.from_dict(saved["teacher"]),
                 electre.Model.from_dict(saved["model"]),
             )
-            if model.profiles.shape != (2, len(teacher.names) + 1):
+            if model.profiles.shape != (2, len(teacher.names) + len(teacher.traits) + 1):
                 raise ValueError("it needs two profiles, with a value for each criterion")
             (low, high), (least, most) = (map(float, saved[k]) for k in ("cuts", "baseline_cuts"))
             return cls(teacher, model, float(saved["slope"]), (low, high), (least, most))

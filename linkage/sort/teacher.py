@@ -1,57 +1,123 @@
 """Fit Fellegi-Sunter without labels: u from random pairs, m by EM on a sample of candidates."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from linkage.arrays import Floats, Ints, find, pair_keys
-from linkage.clean.records import Records
-from linkage.compare.vectors import Vectors
-from linkage.sort.candidates import Candidates
+from linkage.arrays import Floats, Ints, Mask, find, pair_keys
+from linkage.block.index import Index
+from linkage.clean.groups import evidence_cap, repeated_fields
+from linkage.clean.records import Records, pair_count
+from linkage.compare.quantities import numbers
+from linkage.compare.vectors import EXACT, Compare, Vectors
+from linkage.job import Job
+from linkage.sort.candidates import Candidates, Scan
 from linkage.sort.context import Context
-from linkage.sort.evidence import Evidence, Group
-from linkage.sort.fellegi_sunter import FellegiSunter, converge, levels, tally
+from linkage.sort.evidence import Evidence, Group, Trait
+from linkage.sort.fellegi_sunter import LEVEL_FLOORS, FellegiSunter, converge, levels, tally
+from linkage.sort.households import FIELD
+from linkage.sort.known import Known
+from linkage.sort.student import E
 
-RANDOM_PAIRS = 30_000
-
-
-def random_pairs(records: Records, sample: Candidates, stop: int, seed: int) -> tuple[Ints, Ints]:
-    """Pairs that blocking did not make, among those whose left record lies before `stop`."""
-    random = np.random.default_rng(seed)
-    first = records.first_partner(np.arange(stop))
-    partners = len(records) - first
-    count = min(RANDOM_PAIRS, int(partners.sum()))
-    left = np.repeat(np.arange(stop), random.multinomial(count, partners / max(partners.sum(), 1)))
-    right = first[left] + random.integers(partners[left])
-    new = find(sample.keys, pair_keys(left, right)) < 0
-    return left[new].astype(np.int32), right[new].astype(np.int32)
+SAMPLE_RECORDS, SAMPLE_PAIRS, RANDOM_PAIRS = 8000, 500_000, 30_000
+LEAST_RECOGNISABLE, MOST_VETOED = 0.25, 0.1
 
 
 def fit_teacher(
-    sample: Candidates,
-    others: Vectors,
-    total: int,
-    groups: tuple[Group, ...],
-    probability: Callable[[Floats, float], Floats],
-    links: float,
+    records: Records,
+    job: Job,
+    indexes: Sequence[Index],
+    compare: Compare,
+    known: Known,
 ) -> Evidence:
-    """`others` stands for the rest of the `total` pairs from which `sample` was blocked.
-
-    `probability` turns the sample's log-odds, given about so many links, into probabilities.
-    """
-    seen = levels(sample.vectors)
+    """Learn from the first few left records against all the right ones: a small linkage itself."""
+    stop = int(min(SAMPLE_RECORDS, records.lefts))
+    while stop > 1 and sum(index.pair_count_before(stop) for index in indexes) > SAMPLE_PAIRS:
+        stop //= 2
+    sample, _ = Scan(indexes, compare)((0, stop))
+    others = compare(*_random_pairs(records, sample, stop, job.seed))
+    total, seen = pair_count(records.bounds, stop), levels(sample.vectors)
     everything = tally(seen) + tally(levels(others)) * (total - len(sample)) / max(len(others), 1)
 
     def prior(links: float) -> float:
         return float(np.log((links + 0.01) / max(total - links, 1)))
 
-    def step(model: FellegiSunter) -> FellegiSunter:
-        log_odds = Evidence(model, groups).log_odds(sample.vectors)
-        matched = probability(log_odds, total / (1 + np.exp(-model.prior)))
-        at = np.flatnonzero(matched > 1e-4)
-        hits = tally(seen[:, at], matched[at])
-        return model.updated(hits, everything - hits, prior(matched.sum()))
+    start = FellegiSunter.untrained(sample.vectors.names, everything, prior(0.3 * stop))
+    teacher, context = _outline(records, job, start), Context.of(records.bounds, job.many)
+    recognisable = _recognisable(teacher, sample.vectors)
 
-    start = FellegiSunter.untrained(sample.vectors.names, everything, prior(links))
-    return Evidence(converge(start, step, rounds=25, tolerance=0.002), groups)
+    def step(model: FellegiSunter) -> FellegiSunter:
+        nonlocal teacher
+        teacher = replace(teacher, baseline=model)
+        log_odds = known.applied(sample.left, sample.right, teacher.log_odds(sample.vectors))
+        links = total / (1 + np.exp(-model.prior))
+        matched = context.rivals(sample.left, sample.right, log_odds, links, stop).probability
+        # EM finds some class even in files with nobody in common: relatives, most often.
+        allowed = matched @ recognisable * (1 / LEAST_RECOGNISABLE - 1)
+        matched[~recognisable] *= min(allowed / (matched @ ~recognisable + 1e-9), 1)
+        at = np.flatnonzero(matched > 1e-4)
+        teacher = teacher.with_floors(sample.vectors[at], matched[at])
+        hits = tally(seen[:, at], matched[at])
+        return model.updated(hits, everything - hits, prior(float(matched.sum())))
+
+    baseline = converge(start, step, rounds=25, tolerance=0.002)
+    # A veto is for what is rare in a match. Where names change freely, it would only hinder.
+    traits = tuple(trait for trait in teacher.traits if _failures(baseline, trait) < MOST_VETOED)
+    return replace(teacher, baseline=baseline, traits=traits)
+
+
+def _outline(records: Records, job: Job, start: FellegiSunter) -> Evidence:
+    """What the records themselves say of how the compared fields relate."""
+    kinds = {name: records.fields[name].kind for name in start.names if name in records.fields}
+    groups = []
+    for fields in sorted(job.groups or [], key=len):
+        moved = FIELD in start.names and not set(fields).isdisjoint(job.household or [])
+        if set(fields) <= kinds.keys():
+            groups.append(Group((*fields, *[FIELD] * moved), evidence_cap(records, fields)))
+    given = tuple(name for name in kinds if kinds[name] in ("given_name", "full_name"))
+    births = tuple(n for n in kinds if kinds[n] == "date" and _spans_lifetimes(records, n))
+    traits = Trait("given name", given, E("LG", 0.5)), Trait("birth date", births, 0.3)
+    texts = {name for name in kinds if kinds[name] in ("text", "list", "number", "coordinates")}
+    return Evidence(
+        start,
+        tuple(groups),
+        repeated=tuple(name for name in repeated_fields(records) if name in kinds),
+        graded=tuple(n for n in start.names if n in texts or n not in (*kinds, FIELD)),
+        traits=tuple(trait for trait in traits if trait.fields),
+    )
+
+
+def _random_pairs(records: Records, sample: Candidates, stop: int, seed: int) -> tuple[Ints, Ints]:
+    """Pairs that blocking did not make, among those whose left record lies before `stop`."""
+    random = np.random.default_rng(seed)
+    first = records.first_partner(np.arange(stop))
+    partners = len(records) - first
+    if partners.sum() == 0:
+        return sample.left, sample.right
+    count = min(RANDOM_PAIRS, int(partners.sum()))
+    left = np.repeat(np.arange(stop), random.multinomial(count, partners / partners.sum()))
+    right = first[left] + random.integers(partners[left])
+    new = find(sample.keys, pair_keys(left, right)) < 0
+    return left[new].astype(np.int32), right[new].astype(np.int32)
+
+
+def _recognisable(teacher: Evidence, vectors: Vectors) -> Mask:
+    """Pairs that are alike in every trait that the files mostly have."""
+    alike = np.ones(len(vectors), bool)
+    for trait in teacher.traits:
+        similarity = trait.similarity(vectors)
+        if np.isnan(similarity).sum() < len(vectors) / 2:
+            alike &= similarity >= 0.75
+    return alike
+
+
+def _failures(model: FellegiSunter, trait: Trait) -> float:
+    below = LEVEL_FLOORS < trait.least * EXACT
+    return min(float(model.m[model.names.index(name), below].sum()) for name in trait.fields)
+
+
+def _spans_lifetimes(records: Records, name: str) -> bool:
+    """Dates of visits or registrations lie within a few years, and need not agree."""
+    dates = numbers(records.columns[name].take(slice(-2000, None)).texts().drop_null())
+    return len(dates) > 0 and bool(np.ptp(np.quantile(dates // 10_000, [0.25, 0.75])) > 12)
