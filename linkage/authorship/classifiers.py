@@ -31,6 +31,8 @@ PPM_WEIGHT = 4
 class TextClassifier(ClassifierMixin, BaseEstimator, ABC):
     """Checks the input, and leaves to a subclass how texts are learnt and scored."""
 
+    max_authors = 5_000
+
     def fit(self, X: Iterable[str], y: ArrayLike) -> Self:
         texts, authors = _as_texts(X), np.asarray(y)
         if authors.shape != (len(texts),) or pd.isna(authors).any():
@@ -43,6 +45,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator, ABC):
                 "Keep a sample of each author's texts."
             )
         self.classes_, owners = np.unique(authors, return_inverse=True)
+        if len(self.classes_) > self.max_authors:
+            raise InputError(
+                f"There are {len(self.classes_):,} authors, and this method takes "
+                f"{self.max_authors:,}. Shorten the list. PPM alone takes "
+                f"{PPMClassifier.max_authors:,}."
+            )
         # Solvers visit rows in turn, so sort them: the order given must not matter.
         rows = sorted(range(len(texts)), key=lambda row: (owners[row], texts[row]))
         with warnings.catch_warnings():
@@ -125,6 +133,8 @@ class SVMClassifier(TextClassifier):
     Long texts are learnt as passages, so that an author with a single book has many examples.
     """
 
+    max_authors = 1_000  # Each has a weight for every gram.
+
     def _learn(self, texts: list[str], owners: Ints) -> None:
         passages, owners = cut(texts, owners, PASSAGE_CHARACTERS)
         self.grams_ = Grams(3), Grams(2, "words")
@@ -168,6 +178,8 @@ class AuthorClassifier(PPMClassifier):
     The SVM is the better of the two when every author has many texts, and PPM when some have few
     or the text is short.
     """
+
+    max_authors = SVMClassifier.max_authors
 
     def _learn(self, texts: list[str], owners: Ints) -> None:
         super()._learn(texts, owners)

@@ -57,6 +57,7 @@ def test_two_authors_get_one_signed_decision(method, write):
         (pd.DataFrame({"text": ["a"]}), [1], "single column"),
         ([1.5, 2], [1, 2], "not strings"),
         (["a" * 101], [1], "limit is 100"),
+        (["a"] + [""] * 1000, range(1001), "this method takes 1,000"),
     ],
 )
 def test_bad_training_input_is_refused(texts, authors, message, monkeypatch):
