@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from recordlinkage.base import BaseIndexAlgorithm
 from recordlinkage.utils import listify
 
-from linkage.adapters.frames import pairs_of, rows_of, series_of, stacked
+from linkage.adapters.frames import CHUNK, pairs_of, rows_of, series_of, stacked
 from linkage.arrays import Ints, firsts, pair_keys
 from linkage.block.index import Index, build_index, merged_pairs, refuse_too_many
 from linkage.block.keys import Key, make_key
@@ -166,9 +167,16 @@ class AnyOf(BaseIndexAlgorithm):
 
 
 def _rows(index: Index, records: Records) -> tuple[Ints, Ints]:
-    """All the pairs, by row in each frame."""
+    """All the pairs, by row in each frame. Slices keep the working arrays small."""
     index = replace(index, partners=index.partners - int(records.bounds[-2]))
-    return index.pairs(0, len(records))
+    left, right = np.empty((2, index.pair_count), np.int32)
+    at = 0
+    for span in pairwise(np.linspace(0, records.lefts, 2 + len(left) // CHUNK)):
+        made = index.pairs(*map(int, span))
+        end = at + len(made[0])
+        left[at:end], right[at:end] = made
+        at = end
+    return left, right
 
 
 def _column_and_form(frame: pd.DataFrame, key: Hashable) -> tuple[pd.Series, str]:

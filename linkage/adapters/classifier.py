@@ -1,5 +1,6 @@
 """Our sorter as a recordlinkage classifier, on bare comparison vectors."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -32,7 +33,8 @@ class Classifier(BaseClassifier):
     Fellegi-Sunter's, and `cuts_` the latter's two thresholds in log-odds.
 
     >>> vectors = [[1, 1, 0.9]] * 90 + [[0, 1, 0.2], [0, 0, 0.9], [0, 0, 0.2]] * 200
-    >>> Classifier().fit(vectors).classify([[1, 1, 0.9], [0, 0, 0.2]]).tolist()
+    >>> classifier = Classifier(precision=0.99).fit(vectors)
+    >>> classifier.classify([[1, 1, 0.9], [0, 0, 0.2]]).tolist()
     ['match', 'nonmatch']
     """
 
@@ -57,7 +59,7 @@ class Classifier(BaseClassifier):
         vectors, classes = _vectors(frame), _classes(match_index, frame.index)
         matches = np.select([classes == MATCH, classes == NONMATCH], [1, 0], np.nan)
         self.baseline_ = FellegiSunter.fit(vectors, matches)
-        self._teacher = Evidence(self.baseline_, groups=())
+        self._teacher = Evidence(self.baseline_, graded=vectors.names)
         self._sorter: Sorter | None = None
         log_odds = self.baseline_.log_odds(vectors)
         if (classes == POSSIBLE).any():
@@ -75,6 +77,13 @@ class Classifier(BaseClassifier):
     def predict(self, comparison_vectors: Any) -> Any:
         """The matches, in the form that recordlinkage's options ask for. `possible` is left out."""
         classes = self.classify(comparison_vectors)
+        _, possible, matches = classes.value_counts(sort=False)
+        if possible > matches:
+            warnings.warn(
+                f"{possible:,} pairs are possible, and only {matches:,} are matches at a precision "
+                f"of {self.job.precision}. Review them with `possible`, or lower `precision`.",
+                stacklevel=2,
+            )
         return self._return_result((classes == CLASSES[MATCH]).to_numpy(int), classes)
 
     def possible(self, comparison_vectors: Any) -> pd.Index:

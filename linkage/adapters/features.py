@@ -8,14 +8,13 @@ import pandas as pd
 import recordlinkage
 from recordlinkage.base import BaseCompareFeature
 
-from linkage.adapters.frames import rows_of, series_of, stacked
+from linkage.adapters.frames import CHUNK, rows_of, series_of, stacked
 from linkage.arrays import Floats, Ints
 from linkage.compare.registry import Scorer, comparator
 from linkage.engine import on_threads
 from linkage.errors import InputError
 from linkage.job import Kind
 
-CHUNK = 65_536
 # These comparators read values in their standard form.
 KIND_OF_COMPARATOR: dict[str, Kind] = {
     "date": "date",

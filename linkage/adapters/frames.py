@@ -16,6 +16,8 @@ from linkage.job import Kind
 from linkage.read import Layout
 from linkage.read.frames import from_pandas
 
+CHUNK = 65_536  # Pairs.
+
 
 def series_of(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     if name not in frame.columns:
@@ -66,7 +68,7 @@ def rows_of(pairs: pd.MultiIndex, a: pd.DataFrame, b: pd.DataFrame) -> tuple[Int
 
 
 def _encoded(sides: Sequence[pd.Series]) -> Column:
-    texts = [from_pandas(pd.DataFrame({"text": side.array}, copy=False))[0] for side in sides]
+    texts = [from_pandas(side.reset_index(drop=True).to_frame("text"))[0] for side in sides]
     column = Column.of(pa.chunked_array([c for text in texts for c in text.chunks], pa.string()))
     blank = pc.utf8_is_space(column.values)
     return column.recode(pc.if_else(blank, "", column.values)) if blank.true_count else column

@@ -71,6 +71,13 @@ def test_possible_is_never_predicted_as_a_match(noisy, method):
             assert np.array_equal(classifier.predict(vectors), matched)
 
 
+def test_predict_warns_when_it_leaves_out_more_than_it_gives(noisy):
+    classifier = Classifier().fit(noisy[0])
+    doubtful = noisy[0].loc[classifier.possible(noisy[0])]
+    with pytest.warns(UserWarning, match=f"{len(doubtful)} pairs are possible"):
+        assert classifier.predict(doubtful).empty
+
+
 @methods
 def test_three_labelled_classes_are_learned(noisy, method):
     vectors = noisy[0].fillna(0).to_numpy()

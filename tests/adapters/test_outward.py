@@ -115,6 +115,15 @@ def test_every_comparator_is_a_feature(Compare, method):
     assert compare.compute(pairs[:0], frame).shape == (0, 1)
 
 
+def test_options_reach_the_comparator(tmp_path):
+    gazetteer = tmp_path / "places.csv"
+    gazetteer.write_text("name,latitude,longitude\nLeeds,53.8,-1.5\nYork,54.0,-1.1\nRome,41.9,12.5")
+    frame = pd.DataFrame({"x": ["Leeds", "York", "Rome"]})
+    feature = Similarity("x", "x", "place_distance", kind="name", gazetteer=str(gazetteer))
+    near, far = feature.compute(pd.MultiIndex.from_tuples([(1, 0), (2, 0)]), frame)
+    assert near > far
+
+
 def test_a_feature_alone_compares_the_two_records_of_a_pair():
     frame, pairs = pd.DataFrame({"x": ["ab", "ac"]}), pd.MultiIndex.from_tuples([(1, 0)])
     assert Similarity("x", "x").compute(pairs, frame).tolist() == [0.5]
