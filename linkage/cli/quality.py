@@ -36,9 +36,13 @@ def evaluate(
         Option(help="A column to check for bias; repeat for more. dob:3 keeps 3 characters."),
     ] = None,
     small_cell: Annotated[int, Option(help="Suppress counts under this.")] = 10,
+    inputs: Annotated[
+        list[Path] | None, Option("--input", help="Each input in turn, if they have moved.")
+    ] = None,
 ) -> None:
     """Measure errors and bias, from a reviewed sample or the truth, and update the report."""
     from linkage import quality
 
-    typer.echo(quality.evaluate(folder, truth, by=by or (), small_cell=small_cell))
+    found = quality.evaluate(folder, truth, by=by or (), small_cell=small_cell, inputs=inputs)
+    typer.echo(found)
     typer.echo(f"\nThe quality statement is {folder / 'report.html'}.")

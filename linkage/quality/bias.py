@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.arrays import Ints, Mask
+from linkage.arrays import Floats, Ints, Mask
 from linkage.errors import InputError
 from linkage.quality.estimate import Reviewed
 from linkage.quality.intervals import binomial_interval
@@ -16,6 +16,7 @@ from linkage.read import find_column
 from linkage.report.originals import read_inputs
 from linkage.report.page import linked_rows
 from linkage.run import Run
+from linkage.sort.known import MATCH
 
 SMALL_CELL = 10
 MOST_GROUPS = 100
@@ -36,8 +37,6 @@ def read_groupings(run: Run, columns: Sequence[str], small: int) -> list[Groupin
 
 def link_rates(run: Run, groupings: list[Grouping], small: int) -> list[dict[str, Any]]:
     """A table for each column and file. A group is flagged if its rate differs from the rest's."""
-    from scipy.stats import hypergeom
-
     starts, linked = run.roster.starts, linked_rows(run)
     entities, tables = run.decisions.entities[run.roster.records], []
     level = FALSE_ALARM / (sum(len(g.labels) for g in groupings) * len(run.roster.names))
@@ -50,10 +49,9 @@ def link_rates(run: Run, groupings: list[Grouping], small: int) -> list[dict[str
             sizes, links = np.bincount(groups), np.bincount(groups, linked[rows]).astype(int)
             # An entity's records within one file are linked together, so they count as one trial.
             repeats = np.bincount(entities[rows])[entities[rows]].mean()
-            trials, hits = np.round(sizes / repeats), np.round(links / repeats)
-            chance = hypergeom(trials.sum(), hits.sum(), trials)
-            unusual = 2 * np.minimum(chance.cdf(hits), chance.sf(hits - 1)) < level
-            low, high = binomial_interval(links / repeats, sizes / repeats)
+            trials, hits = sizes / repeats, links / repeats
+            unusual = _p_values(hits, trials) < level
+            low, high = binomial_interval(hits, trials)
             hidden, overall = suppressed(links, sizes - links, small), links.sum() / sizes.sum()
             lines = []
             for at, group in enumerate(present):
@@ -69,7 +67,10 @@ def link_rates(run: Run, groupings: list[Grouping], small: int) -> list[dict[str
 
 
 def error_rates(reviewed: Reviewed, grouping: Grouping, small: int) -> list[dict[str, Any]]:
-    """A pair is in its first record's group. A flag needs an interval clear of the rest's."""
+    """A pair is in its first record's group.
+
+    A group is flagged if its upper limit is under the rest's lower limit by more than chance.
+    """
     first, second = (grouping.groups[r] for r in (reviewed.frame.rows_a, reviewed.frame.rows_b))
     groups, lines = np.where(first >= 0, first, second), []
     for group, label in enumerate(grouping.labels):
@@ -78,10 +79,13 @@ def error_rates(reviewed: Reviewed, grouping: Grouping, small: int) -> list[dict
         if (count := int(within[reviewed.at].sum())) >= small:
             own, rest = reviewed.rates(within), reviewed.rates(~within)
             line["reviewed"] = count
+            matches = np.bincount(~within[reviewed.frame.classes == MATCH], minlength=2)
             for name in ("precision", "recall"):
                 line[name] = ours = own[name]
                 if ours and (theirs := rest[name]) and ours["high"] < theirs["low"]:
-                    line["worse"].append(name)
+                    closest = matches * [ours["high"], theirs["low"]]
+                    if _p_values(closest, matches)[0] < FALSE_ALARM / len(grouping.labels):
+                        line["worse"].append(name)
         lines.append(line)
     return lines
 
@@ -97,6 +101,15 @@ def suppressed(linked: Ints, unlinked: Ints, small: int) -> Mask:
         if hidden.sum() == 1 or (hidden.any() and min(linked @ hidden, unlinked @ hidden) < small):
             hidden[group] = True
     return hidden
+
+
+def _p_values(hits: np.ndarray, trials: np.ndarray) -> Floats:
+    """Fisher's exact test of each group against the rest."""
+    from scipy.stats import hypergeom
+
+    hits, trials = np.round(hits), np.round(trials)
+    chance = hypergeom(trials.sum(), hits.sum(), trials)
+    return 2 * np.minimum(chance.cdf(hits), chance.sf(hits - 1))
 
 
 def _compared(linked: Ints, unlinked: Ints, at: int) -> dict[str, float]:

@@ -7,10 +7,10 @@ import numpy as np
 
 from linkage.arrays import Floats, Ints, Mask
 from linkage.quality.intervals import TAIL, Tally
-from linkage.quality.strata import CLASS_OF, LEAST_SIZE, Frame, error_chance
+from linkage.quality.strata import CLASS_OF, ERROR_CHANCE, LEAST_SIZE, Frame
+from linkage.review.verdicts import UNSURE
 from linkage.sort.known import MATCH, NONMATCH, POSSIBLE
 
-UNSURE = POSSIBLE
 Rate = dict[str, Any]  # estimate, low, high, the range for the unsure, and a floor.
 
 
@@ -28,7 +28,7 @@ class Reviewed:
         """
         classes, strata = self.frame.classes[self.at], self.frame.strata[self.at]
         matched = self.frame.classes == MATCH
-        matches = np.count_nonzero(matched if within is None else matched & within)
+        matches = int(np.count_nonzero(matched if within is None else matched & within))
         counted = True if within is None else within[self.at]
         wrong = self.verdicts == np.where(classes == MATCH, NONMATCH, MATCH)
         reviewed, errors, unsure = (
@@ -43,7 +43,7 @@ def size_for(frame: Frame, margin: float) -> int:
     size, matches = LEAST_SIZE, int(frame.sizes[CLASS_OF == MATCH].sum())
     while size < len(frame.strata):
         reviewed = frame.allocate(size)
-        errors = reviewed * error_chance(trust=0.7)
+        errors = reviewed * np.minimum(ERROR_CHANCE, 0.5)
         rates = _rates(frame.sizes, matches, reviewed, errors, 0 * errors)
         reaches = (
             abs(rate[end] - rate["estimate"])
@@ -58,29 +58,37 @@ def size_for(frame: Frame, margin: float) -> int:
 
 
 def _rates(
-    sizes: Ints, matches: int, reviewed: Ints, errors: Floats, unsure: Floats
+    sizes: Ints, matches: int, reviewed: Ints, errors: np.ndarray, unsure: np.ndarray
 ) -> dict[str, Rate | None]:
     def tallies(hits: Floats) -> list[Tally]:
         strata = [(kind == CLASS_OF) & (sizes > 0) for kind in (NONMATCH, POSSIBLE, MATCH)]
         return [
-            Tally(sizes[at], reviewed[at], hits[at], error_chance()[at], seed)
+            Tally(sizes[at], reviewed[at], hits[at], ERROR_CHANCE[at], seed)
             for seed, at in enumerate(strata)
         ]
 
-    def measures(totals: list[Any], quantile: float = 0.5) -> Floats:
-        missed, possible, false = np.array(totals, float).reshape(len(totals), -1)
-        right = np.maximum(matches - false, 0)
-        links = right + possible + missed
+    def measures(totals: list[Any], resolved: Any, quantile: float = 0.5) -> Floats:
+        missed, possible, false = totals
+        right = np.maximum(matches - np.atleast_1d(false), 0)
+        parts = np.array([right, right, right + resolved])
         with np.errstate(invalid="ignore"):
-            shares = np.array([right / matches, right / links, (right + possible) / links])
+            shares = parts / (
+                parts + np.broadcast_arrays(matches - right, possible + missed, missed)
+            )
         # With no link at all, a share could be anything.
         return np.quantile(np.nan_to_num(shares, nan=round(quantile)), quantile, axis=1)
 
+    # Links among the possibles lower recall now, but raise it once they are resolved.
     best, middle, worst = (tallies(errors + part * unsure) for part in (0, 0.5, 1))
-    estimate, *ends = (measures([t.total for t in case]) for case in (middle, worst, best))
-    low = np.minimum(measures([tally.most() for tally in worst], TAIL), ends[0])
-    high = np.maximum(measures([tally.least() for tally in best], 1 - TAIL), ends[1])
-    floor = np.minimum(measures([tally.most(trust_scores=False) for tally in worst], TAIL), low)
+    estimate, *ends = (
+        measures([tally.total for tally in case], opposite[POSSIBLE].total)
+        for case, opposite in ((middle, middle), (worst, best), (best, worst))
+    )
+    most, least = [tally.most() for tally in worst], [tally.least() for tally in best]
+    low = np.minimum(measures(most, least[POSSIBLE], TAIL), ends[0])
+    high = np.maximum(measures(least, most[POSSIBLE], 1 - TAIL), ends[1])
+    untrusting = [tally.most(trust_scores=False) for tally in worst]
+    floor = np.minimum(measures(untrusting, least[POSSIBLE], TAIL), low)
     any_link = matches or middle[NONMATCH].total + middle[POSSIBLE].total
     defined = {"precision": matches, "recall": any_link, "recall_after_review": any_link}
     columns = np.column_stack([estimate, low, high, *ends, floor]).tolist()

@@ -11,14 +11,14 @@ import numpy as np
 
 from linkage.errors import InputError
 from linkage.quality import bias
-from linkage.quality.estimate import UNSURE
 from linkage.quality.sample import DESIGN, Sample
 from linkage.quality.strata import BEST_CANDIDATES
 from linkage.quality.truth import measure, read_truth
 from linkage.read import Source
 from linkage.report import findings
 from linkage.report.page import render, template
-from linkage.review.verdicts import current_verdicts
+from linkage.review.apply import load_run
+from linkage.review.verdicts import UNSURE, current_verdicts
 from linkage.run import Run
 from linkage.sort.known import CLASSES
 from linkage.write import RUN_FILE
@@ -52,13 +52,9 @@ def evaluate(
     small_cell: counts under this are suppressed.
     inputs: the run's data frames, or its files if they have moved. Only `by` needs them.
     """
-    folder, run = Path(folder), Run.load(folder)
+    folder, run = Path(folder), load_run(folder, inputs)
     if small_cell < 1:
         raise InputError(f"The small-cell limit is {small_cell}. It must be at least 1.")
-    if inputs is not None:
-        if len(inputs) != len(run.inputs):
-            raise InputError(f"The run has {len(run.inputs)} inputs, but {len(inputs)} were given.")
-        run = replace(run, inputs=inputs)
     found, notes, state = findings.standing(run), list[str](), findings.state_of(run)
     groupings = bias.read_groupings(run, [by] if isinstance(by, str) else by, small_cell)
     if truth is not None:
@@ -69,7 +65,7 @@ def evaluate(
     found.pop("sample", None)
     if (folder / DESIGN).exists():
         found |= _from_sample(folder, run, groupings, small_cell, notes)
-    if not found and not run.info.get(findings.KEY):
+    if not found:
         advice = notes or ["Draw a sample with `linkage sample` and review it."]
         raise InputError(f"There is nothing to evaluate. {advice[0]} Or give --truth or --by.")
     run = replace(run, info=run.info | {findings.KEY: found})

@@ -17,6 +17,7 @@ class Tally:
 
     The exact binomial interval supposes one more hit for its upper limit, and one more miss for
     its lower. Here that one pair is shared among the strata, by where it is likeliest to be.
+    Each also gains its own chance of a hit, lest a few like verdicts pass for certainty.
     """
 
     sizes: Ints
@@ -43,7 +44,7 @@ class Tally:
         unseen = self.sizes - self.reviewed
         weights = unseen / (self.reviewed + 1)
         extra = unseen * self.chance if trust_scores else weights == weights.max(initial=0)
-        hits = self.hits + extra / (extra.sum() or 1)
+        hits = self.hits + extra / (extra.sum() or 1) + self.chance
         misses = self.reviewed - self.hits
         random, tiny = np.random.default_rng(self.seed), 1e-9
         rates = random.beta(hits + tiny, misses + tiny, (DRAWS, len(hits)))

@@ -15,16 +15,14 @@ BAND_EDGES = np.array([-14, -10, -8, -6, -4, -2, 0, 2, 4, 6, 8, 10, 13, 16, 20])
 BAND_SCORES = np.convolve([-18, *BAND_EDGES, 24], [0.5, 0.5], "valid")
 SHAPE = len(CLASSES), 2, len(BAND_SCORES)  # A stratum is a class, judged before or not, and a band.
 CLASS_OF, _, BAND_OF = np.indices(SHAPE).reshape(len(SHAPE), -1)
-CLASS_SHARES = np.array([0.3, 0.2, 0.5])
+CLASS_SHARES = np.array([0.27, 0.18, 0.55])
 LEAST_SIZE = 100  # Enough for a pair from every stratum.
-
-
-def error_chance(trust: float = 0.5) -> Floats:
-    """By stratum, the chance that a match is false, or that another pair is a link.
-
-    A sample is there to check the model, so it takes the log-odds at half their face value.
-    """
-    return sigmoid(trust * BAND_SCORES[BAND_OF] * np.where(CLASS_OF == MATCH, -1, 1))
+# A sample is there to check the model, so it takes the log-odds at a part of their face value:
+# a small part outside the matches, where links with unlike records turn up far down the scores.
+TRUST = np.array([0.3, 0.2, 0.75])
+# By stratum, the log-odds that a match is false, or that another pair is a link.
+ERROR_ODDS = BAND_SCORES[BAND_OF] * np.where(CLASS_OF == MATCH, -1, 1)
+ERROR_CHANCE = sigmoid(TRUST[CLASS_OF] * ERROR_ODDS)
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ class Frame:
 
     def allocate(self, size: int) -> Ints:
         """Neyman's allocation within each class. What a stratum cannot take goes to the others."""
-        chance = error_chance()
+        chance = np.minimum(ERROR_CHANCE, 0.5)  # Where class and score conflict, trust neither.
         need = self.sizes * np.sqrt(chance * (1 - chance))
         need *= (CLASS_SHARES / np.maximum(np.bincount(CLASS_OF, need), 1e-9))[CLASS_OF]
         # Seats go one at a time to the strongest claim, and a stratum's first is certain.

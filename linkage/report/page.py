@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 import numpy as np
 
+from linkage.arrays import Ints, Mask
 from linkage.report import findings, sensitivity
 from linkage.report.charts import BINS, Histogram
 from linkage.sort.fellegi_sunter import LEVEL_FLOORS
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 def render(run: "Run") -> str:
     changes, counted = sensitivity.to_weights(run)
     found = findings.standing(run)
+    reasons = run.decisions.table["reason"].combine_chunks().dictionary.to_pylist()
     return template("page.html").render(
         {"truth": None, "sample": None, "bias": None} | found,
         outdated=run.info.get(findings.KEY, {}).keys() - found,
@@ -35,8 +37,8 @@ def render(run: "Run") -> str:
         lambdas=sensitivity.to_lambda(run),
         baseline=_baseline(run),
         scores=_scores(run),
-        methods=_crossed(run, "electre_class", "fs_class"),
-        reasons=zip(_words(run, "reason"), _crossed(run, "reason", "class"), strict=True),
+        methods=_crossed(run.codes("electre_class"), run.codes("fs_class"), len(CLASSES)),
+        reasons=zip(reasons, _crossed(run.codes("reason"), run.codes(), len(reasons)), strict=True),
     )
 
 
@@ -57,9 +59,8 @@ def template(name: str) -> jinja2.Template:
     return templates.get_template(name)
 
 
-def _percent(share: float, rounding: str = "round") -> str:
-    """Rates near 100% get a third decimal. An interval's limits are rounded outwards."""
-    places = 3 if share > 0.99 else 2
+def _percent(share: float, places: int = 3, rounding: str = "round") -> str:
+    """An interval's limits are rounded outwards, so that none becomes 100% by rounding."""
     whole: Any = {"round": round, "floor": math.floor, "ceil": math.ceil}[rounding]
     return f"{whole(round(share * 10 ** (places + 2), 6)) / 10**places:.{places}f}%"
 
@@ -68,28 +69,22 @@ def _share(part: float, whole: float) -> str:
     return f"{part / whole:.1%}" if whole else "–"
 
 
-def _words(run: "Run", column: str) -> list[str]:
-    return run.decisions.table[column].combine_chunks().dictionary.to_pylist()
-
-
-def _crossed(run: "Run", rows: str, columns: str) -> list[list[int]]:
-    """Count the pairs by a column of words and a column of classes."""
-    cells = run.codes(rows).astype(np.int16) * len(CLASSES) + run.codes(columns)
-    size = len(_words(run, rows)) * len(CLASSES)
-    return np.bincount(cells, minlength=size).reshape(-1, len(CLASSES)).tolist()
+def _crossed(rows: Ints, classes: Ints, height: int) -> list[list[int]]:
+    cells = rows.astype(np.int16) * len(CLASSES) + classes
+    return np.bincount(cells, minlength=height * len(CLASSES)).reshape(-1, len(CLASSES)).tolist()
 
 
 def _linked_by_file(run: "Run") -> list[int]:
     return [int(part.sum()) for part in np.split(linked_rows(run), run.roster.starts[1:-1])]
 
 
-def linked_rows(run: "Run") -> np.ndarray:
+def linked_rows(run: "Run") -> Mask:
     """Whether each row shares its entity with another."""
     entities = run.decisions.entities
     return (np.bincount(entities) > 1)[entities][run.roster.records]
 
 
-def _criteria(run: "Run", changes: np.ndarray) -> list[dict[str, Any]]:
+def _criteria(run: "Run", changes: Ints) -> list[dict[str, Any]]:
     """The model's criteria, heaviest first."""
     model = run.sorter.model
     return [
