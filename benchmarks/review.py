@@ -1,11 +1,12 @@
-"""Time the review page in Chromium, from a verdict's key to the next pair's frame. Then kill it.
+"""Measure clerical review on a finished run, whose folder is left as it is.
 
-    python benchmarks/review.py RUN_FOLDER [--pairs 500] [--screenshot page.png]
+    python benchmarks/review.py page RUN_FOLDER [--pairs 500] [--screenshot page.png]
+    python benchmarks/review.py queues RUN_FOLDER truth.csv [--pairs 200]
 
-It reviews a copy of the folder, and its verdicts are arbitrary.
+`page` times Chromium from a verdict's key to the next pair's frame, then kills the server.
+`queues` lets the truth review each queue's first pairs, and counts the errors that remain.
 """
 
-import argparse
 import shutil
 import subprocess
 import sys
@@ -14,10 +15,17 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import typer
 from playwright.sync_api import sync_playwright
 
-from linkage.review.verdicts import read_log
+from linkage.arrays import pair_keys
+from linkage.pipeline import run_job
+from linkage.review import queues as orders
+from linkage.review.verdicts import MATCH, name_pairs, read_log
+from linkage.run import Run
 
+app = typer.Typer(help=__doc__)
 LINKAGE = [sys.executable, "-c", "from linkage.cli import main; main()"]
 PRESS = """key => new Promise(resolve => {
     const start = performance.now();
@@ -44,21 +52,17 @@ def review_pairs(url: str, count: int, screenshot: Path | None) -> list[float]:
     return times
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--pairs", type=int, default=500)
-    parser.add_argument("--screenshot", type=Path)
-    options = parser.parse_args()
+@app.command()
+def page(original: Path, pairs: int = 500, screenshot: Path | None = None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         earlier = shutil.ignore_patterns("verdicts.csv", "sample.csv")
-        folder = shutil.copytree(options.folder, Path(scratch) / "run", ignore=earlier)
+        folder = shutil.copytree(original, Path(scratch) / "run", ignore=earlier)
         start = time.perf_counter()
         server = subprocess.Popen([*LINKAGE, "review", folder], stdout=subprocess.PIPE, text=True)
         try:
             waiting, *_, url = server.stdout.readline().split()
             print(f"start: {time.perf_counter() - start:.1f} s, {waiting} pairs waiting")
-            times = review_pairs(url, options.pairs, options.screenshot)
+            times = review_pairs(url, pairs, screenshot)
         finally:
             server.kill()
             server.wait()
@@ -70,5 +74,29 @@ def main() -> None:
         print(f"update: {time.perf_counter() - start:.1f} s")
 
 
+def pairs_above(run: Run, probability: float) -> np.ndarray:
+    chosen = run.candidates[run.decisions.table["probability"].to_numpy() > probability]
+    return pair_keys(*run.roster.pair_rows(chosen.left, chosen.right))
+
+
+@app.command()
+def queues(folder: Path, truth: Path, pairs: int = 200) -> None:
+    run = Run.load(folder)
+    links = pair_keys(*run.roster.read_pairs(truth)[:2])
+
+    def errors(result: Run) -> int:
+        return len(np.setxor1d(pairs_above(result, 0.5), links))
+
+    print(f"no review: {errors(run)} false or missed links at probability 0.5")
+    shuffled = np.random.default_rng(0).permutation(pairs_above(run, -1))
+    choices = {"teach": orders.teaching(run), "possible": orders.possible(run), "random": shuffled}
+    for name, queue in choices.items():
+        rows, true = divmod(queue[:pairs], 2**32), np.isin(queue[:pairs], links)
+        labels = name_pairs(run.roster, *rows) | {"class": np.where(true, "match", "nonmatch")}
+        applied = run.settled(*rows, MATCH * true, "clerk")
+        refitted = run_job(run.inputs, labels=pa.table(labels))
+        print(f"{name}: {errors(applied)} once applied, {errors(refitted)} once refitted")
+
+
 if __name__ == "__main__":
-    main()
+    app()

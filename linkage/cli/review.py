@@ -47,12 +47,12 @@ def review(
     from linkage.review.sheet import export_queue, import_verdicts
     from linkage.review.verdicts import LOG
 
+    run = load_run(folder, inputs)
     if export:
-        count = export_queue(Desk(load_run(folder, inputs), folder, queue), export)
+        count = export_queue(Desk(run, folder, queue), export)
         typer.echo(f"{count:,} pairs are in {export}, with their values. Fill in `verdict`.")
         return
     with sole_use(folder):
-        run = load_run(folder, inputs)
         if sheet:
             count = import_verdicts(folder, run.roster, sheet, reviewer or getpass.getuser())
             typer.echo(f"{count:,} verdicts were recorded.")

@@ -94,8 +94,6 @@ def load_run(folder: str | Path, inputs: Sequence[Any] | None = None) -> Run:
 def sole_use(folder: str | Path) -> Iterator[None]:
     """Keep other reviews out of a folder. The system lifts the lock if the process dies."""
     whole = Path(folder).resolve()
-    if not whole.is_dir():
-        raise InputError(f"There is no folder {folder}.")
     try:
         # It lies outside, as the folder is renamed while it is rewritten.
         lock = filelock.FileLock(whole.with_name(f".{whole.name}.lock")).acquire(timeout=0)

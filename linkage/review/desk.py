@@ -119,4 +119,4 @@ class Desk:
         """These pairs too."""
         taken = np.zeros(self.places.size, bool)
         taken[self.places[:, pairs]] = True
-        return taken[self.places].any(axis=0)
+        return taken[self.places[0]] | taken[self.places[1]]

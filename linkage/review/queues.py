@@ -3,11 +3,13 @@
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from linkage.arrays import Ints, firsts, pair_keys
 from linkage.compare.vectors import EXACT
 from linkage.errors import InputError
 from linkage.read import find_column, read_table
+from linkage.read.formulas import from_spreadsheet
 from linkage.review.verdicts import (
     PAIR_COLUMNS,
     UNSURE,
@@ -28,10 +30,10 @@ def sampled(run: Run, folder: Path) -> Ints:
         return np.empty(0, np.int64)
     table = read_table(path)
     try:
-        table = table.select([find_column(table, name) for name in PAIR_COLUMNS])
+        named = {name: from_spreadsheet(table[find_column(table, name)]) for name in PAIR_COLUMNS}
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    rows_a, rows_b = locate_pairs(run.roster, table.rename_columns(list(PAIR_COLUMNS)))
+    rows_a, rows_b = locate_pairs(run.roster, pa.table(named))
     return pair_keys(rows_a, rows_b)[rows_a >= 0]
 
 

@@ -70,7 +70,7 @@ def draw(folder):
     """Make the given pairs of ids the folder's sample."""
 
     def write(*pairs):
-        rows = "".join(f"a,{a},b,{b}\n" for a, b in pairs)
+        rows = "".join(f"a,{a},b,{b}\n" for a, b in pairs).replace(",=", ",'=")
         (folder / "sample.csv").write_text("source_a,id_a,source_b,id_b\n" + rows)
 
     return write

@@ -99,3 +99,10 @@ def test_a_deduplication_of_frames_takes_verdicts(tmp_path, run):
     assert decision(run, 0, 2) == ("match", "clerk")
     entities = run.entity_numbers()
     assert run.info["review"]["outweighed"] == (entities[0] != entities[2])
+
+
+def test_verdicts_survive_a_rerun(folder, run, judge):
+    judge("007", "twin", MATCH)
+    apply_verdicts(folder)
+    linkage.link(*run.inputs[::-1]).save(folder, report=False)
+    assert decision(apply_verdicts(folder), "twin", "007") == ("match", "clerk")
