@@ -76,11 +76,17 @@ class Graph:
         )
 
 
-def read_graph(edges: Source, ids: pa.Array | None = None, directed: bool = False) -> Graph:
+def read_graph(
+    edges: Source,
+    ids: pa.Array | None = None,
+    directed: bool = False,
+    hidden: pa.Array | None = None,
+) -> Graph:
     """Read `source,target[,weight][,private]`.
 
     The `ids` are the first nodes, in their order, and any others follow. A connection that is
     marked private in any row, in either direction, leaves no trace: not even its nodes.
+    Nor does any connection of a `hidden` id.
     """
     table = read_table(edges)
     known = pa.array([], pa.string()) if ids is None else ids
@@ -91,6 +97,8 @@ def read_graph(edges: Source, ids: pa.Array | None = None, directed: bool = Fals
             raise InputError("none of its nodes is a known id. Check the files and their order.")
     except InputError as error:
         raise InputError(f"{source_name(edges)}: {error}") from None
+    if hidden is not None:
+        private |= pc.is_in(ends, hidden).to_numpy(zero_copy_only=False).reshape(2, -1).any(axis=0)
     codes = ends.dictionary_encode().indices.to_numpy().astype(np.int64).reshape(2, -1)
     keys = codes.min(axis=0) * len(ends) + codes.max(axis=0)
     public = ~np.isin(keys, keys[private])
