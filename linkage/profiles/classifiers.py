@@ -5,17 +5,12 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.covariance import empirical_covariance
-from sklearn.ensemble import (
-    AdaBoostClassifier,
-    BaggingClassifier,
-    HistGradientBoostingClassifier,
-    RandomForestClassifier,
-)
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import Tags
 
 from linkage.arrays import Floats, Ints, sigmoid
@@ -39,16 +34,7 @@ def classifiers(seed: int = 0) -> dict[str, BaseEstimator]:
         "logistic-model-tree": make_pipeline(
             StandardScaler(), LeafTerms(random_state=seed), LogisticRegression(max_iter=1000)
         ),
-        # Full Newton steps on stumps. The penalty stands for LogitBoost's cap on responses.
-        "logitboost": HistGradientBoostingClassifier(
-            max_iter=25,
-            max_depth=1,
-            learning_rate=1,
-            l2_regularization=10,
-            min_samples_leaf=1,
-            early_stopping=False,
-            random_state=seed,
-        ),
+        "logitboost": LogitBoost(random_state=seed),
         "neural-network": make_pipeline(
             StandardScaler(),
             MLPClassifier(
@@ -98,22 +84,51 @@ class LeafTerms(TransformerMixin, BaseEstimator):
         return np.hstack([X, inside, *(X * leaf[:, None] for leaf in inside.T)])
 
 
-class FellegiSunterClassifier(ClassifierMixin, BaseEstimator):
-    """Fellegi-Sunter fitted on similarities from 0 to 1, with labels 1 (match) and 0."""
+class LogOddsClassifier(ClassifierMixin, BaseEstimator):
+    """Takes labels 1 (match) and 0. A subclass's `decision_function` gives the log-odds."""
 
-    def fit(self, X: Floats, y: Ints) -> Self:
-        self.classes_ = np.array([0, 1])
-        self.model_ = FellegiSunter.fit(Vectors.of(X), np.asarray(y, float))
-        return self
-
-    def decision_function(self, X: Floats) -> Floats:
-        return self.model_.log_odds(Vectors.of(X)).astype(float)
+    classes_ = np.array([0, 1])
 
     def predict(self, X: Floats) -> Ints:
         return (self.decision_function(X) > 0).astype(int)
 
     def predict_proba(self, X: Floats) -> Floats:
         return sigmoid(np.outer(self.decision_function(X), [-1, 1]))
+
+
+class LogitBoost(LogOddsClassifier):
+    """Newton steps by stumps. Gradient boosting lacks the cap on steps, and can diverge."""
+
+    def __init__(self, rounds: int = 25, cap: float = 3, random_state: int | None = None) -> None:
+        self.rounds = rounds
+        self.cap = cap
+        self.random_state = random_state
+
+    def fit(self, X: Floats, y: Ints, sample_weight: Floats | None = None) -> Self:
+        sign, log_odds = np.where(y, 1, -1), np.zeros(len(y))
+        weight = 1 if sample_weight is None else sample_weight
+        self.stumps_ = []
+        for _ in range(self.rounds):
+            error = sigmoid(-sign * log_odds)
+            step = 1 / np.maximum(1 - error, 1 / self.cap)
+            stump = DecisionTreeRegressor(max_depth=1, random_state=self.random_state)
+            self.stumps_.append(stump.fit(X, sign * step, weight * error / step))
+            log_odds += stump.predict(X)
+        return self
+
+    def decision_function(self, X: Floats) -> Floats:
+        return np.sum([stump.predict(X) for stump in self.stumps_], axis=0)
+
+
+class FellegiSunterClassifier(LogOddsClassifier):
+    """Fellegi-Sunter on similarities from 0 to 1."""
+
+    def fit(self, X: Floats, y: Ints) -> Self:
+        self.model_ = FellegiSunter.fit(Vectors.of(X), np.asarray(y, float))
+        return self
+
+    def decision_function(self, X: Floats) -> Floats:
+        return self.model_.log_odds(Vectors.of(X)).astype(float)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -127,8 +127,10 @@ def compare_methods(
     """
     job, warnings = Job.load(job, **settings), list[str]()
     methods = default_methods(job.seed) if methods is None else methods
-    if folds < 2 or negatives < 1 or max_matches < folds or not methods:
-        raise InputError("Give at least two folds, a match for each, one negative and one method.")
+    if folds < 2 or negatives < 1 or max_matches < folds:
+        raise InputError("Give at least two folds, a match for each, and one negative.")
+    if not methods or not isinstance(methods, Mapping):
+        raise InputError("Give methods as classifiers by name, as `default_methods()` does.")
     files, ids, records, job = prepare([a, b], job, warnings)
     starts = np.cumsum([0, *map(len, ids)])
     roster = Roster(tuple(f["name"] for f in files), starts, pa.concat_arrays(ids), records.rows)

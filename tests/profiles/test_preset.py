@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import make_moons
@@ -45,6 +46,12 @@ def test_each_classifier_learns_a_curved_boundary_repeatably(name):
     first, second = (classifiers()[name].fit(X[:500], y[:500]) for _ in range(2))
     assert first.score(X[500:], y[500:]) > 0.93
     assert (first.predict_proba(X) == second.predict_proba(X)).all()
+
+
+def test_logitboost_reaches_the_weighted_rates_of_rare_matches():
+    X, y, weight = [[0], [0], [1], [1]], np.array([0, 1, 0, 1]), np.array([9990, 10, 10, 90])
+    model = classifiers()["logitboost"].fit(X, y, weight)
+    assert model.predict_proba([[0], [1]])[:, 1] == pytest.approx([0.001, 0.9], rel=1e-3)
 
 
 def test_friends_of_friends_agree_with_an_oracle(profiles):
