@@ -22,7 +22,7 @@ FORMS_BY_KIND: dict[str | None, tuple[str, ...]] = {
 }
 # Errors come in clusters, and known links hide the worst of them. So some imaginary links
 # take the faults of two real ones.
-UNLUCKY = float(os.environ.get("UN", 0.3))
+UNLUCKY = float(os.environ.get("UN", 0.15))
 
 
 def guessed_agreement(keys: Keys, job: Job) -> Agreement:

@@ -16,7 +16,9 @@ from linkage.clean.sources import Source
 from linkage.errors import InputError
 from linkage.job import Field, Job, Kind
 
-WORDY = ("text", "list", "name", "full_name")
+import os
+
+WORDY = ("text", "list", "name", "full_name", *os.environ.get("WO", "").split(","))
 
 
 @dataclass(frozen=True, eq=False)

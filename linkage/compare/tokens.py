@@ -19,10 +19,13 @@ def tfidf(column: Column) -> Scorer:
 
 
 @register("tfidf_ngrams")
-def tfidf_ngrams(column: Column, size: int = 3) -> Scorer:
-    """The TF-IDF cosine of character n-grams, blind to spaces, which writers place at whim."""
+def tfidf_ngrams(column: Column, size: int = 3, emphasis: float = 1.5) -> Scorer:
+    """The TF-IDF cosine of character n-grams, blind to spaces, which writers place at whim.
+
+    The inverse document frequency is raised to the power `emphasis`.
+    """
     padded = pc.binary_join_element_wise(" ", pc.replace_substring(column.values, " ", ""), " ", "")
-    return _cosine(column, *ngrams(Column(padded, column.codes), size))
+    return _cosine(column, *ngrams(Column(padded, column.codes), size), emphasis)
 
 
 def ngrams(column: Column, size: int) -> tuple[Ints, Ints]:
@@ -50,10 +53,12 @@ def dot_products(column: Column, owners: Ints, terms: Ints, weights: Floats) -> 
     return partial(_dot, offsets, terms, weights.astype(np.float32), terms.max(initial=0) + 1)
 
 
-def _cosine(column: Column, sizes: Ints, terms: Ints) -> Scorer:
+def _cosine(column: Column, sizes: Ints, terms: Ints, emphasis: float = 1) -> Scorer:
     owners, terms, counts = bags(sizes, terms)
     holders = np.bincount(terms, column.counts[owners])
-    weights = (1 + np.log(counts)) * np.log((column.counts.sum() + 2) / (holders + 1))[terms]
+    weights = (1 + np.log(counts)) * np.log((column.counts.sum() + 2) / (holders + 1))[
+        terms
+    ] ** emphasis
     weights /= np.sqrt(np.bincount(owners, weights**2))[owners]
     dot = dot_products(column, owners, terms, weights)
     return lambda left, right: np.minimum(dot(left, right), 1)

@@ -34,10 +34,14 @@ def cluster(
     support = np.zeros(len(left))
     open_pairs, edge_of = np.arange(len(left)), np.arange(len(left))
     a, b, total = left, right, probability.astype(float)
+    listed = np.ones(len(left))
     while True:
         same_file = sum(held[a] * held[b] for held in by_file)
         pairs = size[a] * size[b] - same_file
-        mean = total / np.minimum(pairs, 2 * (pairs / 2) ** LENIENCE)
+        mean = total / (
+            np.minimum(listed, 2 * (listed / 2) ** LENIENCE)
+            + (pairs - listed) * float(os.environ.get("UL", 1))
+        )
         if exclusive:
             mean = np.where(same_file, np.minimum(mean, MERGE_ABOVE), mean)
         support[open_pairs] = mean[edge_of]
@@ -59,7 +63,7 @@ def cluster(
         edge_of = new_edge[edge_of]
         open_pairs, edge_of = open_pairs[edge_of >= 0], edge_of[edge_of >= 0]
         a, b = (keys >> 32).astype(np.int32), keys.astype(np.int32)
-        total = np.bincount(merged_edge, total[apart], len(keys))
+        total, listed = (np.bincount(merged_edge, sums[apart]) for sums in (total, listed))
 
 
 def _mutual_best(a: Ints, b: Ints, mean: Floats, count: int) -> Ints:

@@ -1,6 +1,5 @@
 """Fellegi-Sunter: each field adds the log of how much likelier its outcome is in a match."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -48,14 +47,15 @@ class FellegiSunter:
         seen = tally(levels(patterns), counts)
         model = cls.untrained(vectors.names, seen, prior=float(logit(0.1)))
 
-        def step(model: FellegiSunter) -> FellegiSunter:
-            guess = sigmoid(model.log_odds(patterns))
-            matched = counts * np.where(np.isnan(labels), guess, labels)
-            hits = tally(levels(patterns), matched)
+        at_level = levels(patterns)
+        for _ in range(500):
+            matched = counts * np.where(np.isnan(labels), sigmoid(model.log_odds(patterns)), labels)
+            hits = tally(at_level, matched)
             odds = (matched.sum() + 0.1) / (counts.sum() - matched.sum() + 0.1)
-            return model.updated(hits, seen - hits, float(np.log(odds)))
-
-        return converge(model, step, rounds=500, tolerance=1e-5)
+            model, last = model.updated(hits, seen - hits, float(np.log(odds))), model
+            if model.distance(last) < 1e-5:
+                break
+        return model
 
     @classmethod
     def untrained(cls, names: tuple[str, ...], misses: Floats, prior: float) -> "FellegiSunter":
@@ -68,6 +68,9 @@ class FellegiSunter:
         blank = self.untrained(self.names, hits + misses, prior)
         u = _shares(misses + 0.5 * (blank.m > 0))
         return replace(blank, m=_shares(hits + PRIOR_PAIRS * blank.m), u=u)
+
+    def distance(self, other: "FellegiSunter") -> float:
+        return max(abs(self.m - other.m).max(), abs(self.prior - other.prior) / 10)
 
     @cached_property
     def tables(self) -> Floats:
@@ -101,19 +104,6 @@ def levels(vectors: Vectors) -> Ints:
 def tally(levels: Ints, weights: np.ndarray | None = None) -> Floats:
     """Fields x levels: the weight of the pairs at each level, missing values left out."""
     return np.array([np.bincount(row, weights, LEVELS + 1)[:LEVELS] for row in levels], float)
-
-
-def converge(
-    model: FellegiSunter,
-    step: Callable[[FellegiSunter], FellegiSunter],
-    rounds: int,
-    tolerance: float,
-) -> FellegiSunter:
-    for _ in range(rounds):
-        model, last = step(model), model
-        if max(abs(model.m - last.m).max(), abs(model.prior - last.prior) / 10) < tolerance:
-            break
-    return model
 
 
 def _shares(counts: Floats) -> Floats:

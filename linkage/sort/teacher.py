@@ -5,23 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from linkage.arrays import Floats, Ints, Mask, find, pair_keys
+from linkage.arrays import Floats, Ints, Mask, find, pair_keys, sigmoid
 from linkage.block.index import Index
-from linkage.clean.groups import evidence_cap, repeated_fields
+from linkage.clean.groups import collision, evidence_cap, repeated_fields
 from linkage.clean.records import Records, pair_count
 from linkage.compare.quantities import numbers
-from linkage.compare.vectors import EXACT, Compare, Vectors
+from linkage.compare.vectors import Compare, Vectors
 from linkage.job import Job
 from linkage.sort.candidates import Candidates, Scan
 from linkage.sort.context import Context
 from linkage.sort.evidence import Evidence, Group, Trait
-from linkage.sort.fellegi_sunter import LEVEL_FLOORS, FellegiSunter, converge, levels, tally
+from linkage.sort.fellegi_sunter import FellegiSunter, levels, tally
 from linkage.sort.households import FIELD
 from linkage.sort.known import Known
 from linkage.sort.student import E
 
 SAMPLE_RECORDS, SAMPLE_PAIRS, RANDOM_PAIRS = 8000, 500_000, 30_000
-LEAST_RECOGNISABLE, MOST_VETOED = 0.25, 0.1
+LEAST_RECOGNISABLE, MOST_VETOED = 0.25, 0.04
+ROUNDS = 25
 
 
 def fit_teacher(
@@ -47,24 +48,31 @@ def fit_teacher(
     teacher, context = _outline(records, job, start), Context.of(records.bounds, job.many)
     recognisable = _recognisable(teacher, sample.vectors)
 
-    def step(model: FellegiSunter) -> FellegiSunter:
-        nonlocal teacher
-        teacher = replace(teacher, baseline=model)
+    def matches(teacher: Evidence) -> Floats:
         log_odds = known.applied(sample.left, sample.right, teacher.log_odds(sample.vectors))
-        links = total / (1 + np.exp(-model.prior))
+        links = total * float(sigmoid(np.array(teacher.baseline.prior)))
         matched = context.rivals(sample.left, sample.right, log_odds, links, stop).probability
         # EM finds some class even in files with nobody in common: relatives, most often.
         allowed = matched @ recognisable * (1 / LEAST_RECOGNISABLE - 1)
         matched[~recognisable] *= min(allowed / (matched @ ~recognisable + 1e-9), 1)
-        at = np.flatnonzero(matched > 1e-4)
-        teacher = teacher.with_floors(sample.vectors[at], matched[at])
-        hits = tally(seen[:, at], matched[at])
-        return model.updated(hits, everything - hits, prior(float(matched.sum())))
+        return matched
 
-    baseline = converge(start, step, rounds=25, tolerance=0.002)
+    for _ in range(ROUNDS):
+        matched, last = matches(teacher), teacher.baseline
+        at = np.flatnonzero(matched > 1e-4)
+        hits = tally(seen[:, at], matched[at])
+        teacher = teacher.with_floors(sample.vectors[at], matched[at])
+        teacher = replace(
+            teacher, baseline=last.updated(hits, everything - hits, prior(matched.sum()))
+        )
+        if teacher.baseline.distance(last) < 0.002:
+            break
+
     # A veto is for what is rare in a match. Where names change freely, it would only hinder.
-    traits = tuple(trait for trait in teacher.traits if _failures(baseline, trait) < MOST_VETOED)
-    return replace(teacher, baseline=baseline, traits=traits)
+    most = MOST_VETOED * matched.sum() + 5
+    rare = (t for t in teacher.traits if matched @ (t.similarity(sample.vectors) < t.least) < most)
+    identifiers = _identifiers(records, teacher)
+    return replace(teacher, traits=tuple(replace(t, fields=t.fields + identifiers) for t in rare))
 
 
 def _outline(records: Records, job: Job, start: FellegiSunter) -> Evidence:
@@ -112,9 +120,17 @@ def _recognisable(teacher: Evidence, vectors: Vectors) -> Mask:
     return alike
 
 
-def _failures(model: FellegiSunter, trait: Trait) -> float:
-    below = LEVEL_FLOORS < trait.least * EXACT
-    return min(float(model.m[model.names.index(name), below].sum()) for name in trait.fields)
+def _identifiers(records: Records, teacher: Evidence) -> tuple[str, ...]:
+    """A personal number or e-mail address tells twins apart as well as their names do."""
+    shared = {name for group in teacher.groups for name in group.fields}
+    return tuple(
+        name
+        for name, column in records.columns.items()
+        if records.fields[name].kind == "code"
+        and name in {*teacher.baseline.names} - shared
+        and collision(column) * len(records) < 10
+        and np.median(np.diff(column.characters[1])) > 5
+    )
 
 
 def _spans_lifetimes(records: Records, name: str) -> bool:
