@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from linkage.arrays import Floats, Ints, Mask
+from linkage.arrays import Floats, Ints, Mask, sigmoid
 from linkage.quality.intervals import TAIL, Tally
-from linkage.quality.strata import CLASS_OF, ERROR_CHANCE, LEAST_SIZE, Frame
+from linkage.quality.strata import CLASS_OF, ERROR_CHANCE, ERROR_ODDS, LEAST_SIZE, Frame
 from linkage.review.verdicts import UNSURE
 from linkage.sort.known import MATCH, NONMATCH, POSSIBLE
 
@@ -43,7 +43,7 @@ def size_for(frame: Frame, margin: float) -> int:
     size, matches = LEAST_SIZE, int(frame.sizes[CLASS_OF == MATCH].sum())
     while size < len(frame.strata):
         reviewed = frame.allocate(size)
-        errors = reviewed * np.minimum(ERROR_CHANCE, 0.5)
+        errors = reviewed * sigmoid(0.7 * ERROR_ODDS)  # A little more than the model expects.
         rates = _rates(frame.sizes, matches, reviewed, errors, 0 * errors)
         reaches = (
             abs(rate[end] - rate["estimate"])

@@ -37,8 +37,8 @@ class Frame:
     def of(cls, run: Run, judged: Ints | None = None) -> "Frame":
         """Pairs `judged` before, given as keys of rows, were not at random, so they stand apart."""
         sorter, classes = run.sorter, run.codes()
-        credibility = run.decisions.table["credibility_match"].to_numpy()
-        log_odds = sorter.slope * (credibility - sorter.model.cutting_level) + sorter.cuts[1]
+        credibility = run.decisions.table["credibility_possible"].to_numpy()  # It has no veto.
+        log_odds = sorter.slope * (credibility - sorter.model.cutting_level) + sorter.cuts[0]
         at = np.flatnonzero((classes != NONMATCH) | _best_for_the_unlinked(run, log_odds))
         a, b = run.roster.pair_rows(run.candidates.left[at], run.candidates.right[at])
         before = np.isin(pair_keys(a, b), [] if judged is None else judged)

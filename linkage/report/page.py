@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 import numpy as np
 
-from linkage.arrays import Ints, Mask
+from linkage.arrays import Floats, Ints, Mask
 from linkage.report import findings, sensitivity
 from linkage.report.charts import BINS, Histogram
 from linkage.sort.fellegi_sunter import LEVEL_FLOORS
@@ -93,19 +93,15 @@ def _criteria(run: "Run", changes: Ints) -> list[dict[str, Any]]:
             "weight": model.weights[at],
             "missing": None if model.missing is None else model.missing[at],
             "changes": changes[at].tolist(),
-            # A value is listed once if the profiles share it.
-            "parameters": [
-                list(dict.fromkeys(column[~np.isnan(column)].tolist()))
-                for column in (
-                    model.profiles[:, at],
-                    model.q[:, at],
-                    model.p[:, at],
-                    model.v[:, at],
-                )
-            ],
+            "parameters": [_cell(p[:, at]) for p in (model.profiles, model.q, model.p, model.v)],
         }
         for at in np.argsort(-model.weights, kind="stable")
     ]
+
+
+def _cell(by_profile: Floats) -> str:
+    """A value that the profiles share stands once."""
+    return " / ".join(dict.fromkeys("–" if np.isnan(x) else f"{x:.2f}" for x in by_profile))
 
 
 def _baseline(run: "Run") -> list[dict[str, Any]]:
@@ -125,8 +121,9 @@ def _baseline(run: "Run") -> list[dict[str, Any]]:
 def _scores(run: "Run") -> dict[str, tuple[Histogram, list[float]]]:
     sorter = run.sorter
     in_bits = [(cut - sorter.teacher.baseline.prior) / np.log(2) for cut in sorter.baseline_cuts]
+    levels = [sorter.model.cutting_level + (c - sorter.cuts[0]) / sorter.slope for c in sorter.cuts]
     plots = {
-        "electre": ("credibility_match", [sorter.model.cutting_level]),
+        "electre": ("credibility_possible", levels),
         "fs": ("fs_weight", in_bits),
     }
     table = run.decisions.table

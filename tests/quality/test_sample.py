@@ -46,7 +46,7 @@ def test_the_frame_has_each_unlinked_records_best_candidates(run, frame):
     free = {side: ~others[side].isin(matches[side]) for side in ("id_a", "id_b")}
     assert not others.seen[~free["id_a"] & ~free["id_b"]].any()
     for side, unlinked in free.items():
-        ranks = others[unlinked].groupby(side).credibility_match.rank("max", ascending=False)
+        ranks = others[unlinked].groupby(side).credibility_possible.rank("max", ascending=False)
         assert others[unlinked].seen[ranks <= 3].all()
 
 
