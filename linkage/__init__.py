@@ -6,13 +6,20 @@ from typing import TYPE_CHECKING, Any
 from linkage.errors import InputError
 
 if TYPE_CHECKING:
+    from linkage.authorship import attribute
     from linkage.job import Job
     from linkage.pipeline import dedupe, link
     from linkage.run import Run
 
-__all__ = ["InputError", "Job", "Run", "dedupe", "link"]
+__all__ = ["InputError", "Job", "Run", "attribute", "dedupe", "link"]
 
-_HOMES = {"Job": "job", "Run": "run", "dedupe": "pipeline", "link": "pipeline"}
+_HOMES = {
+    "Job": "job",
+    "Run": "run",
+    "attribute": "authorship",
+    "dedupe": "pipeline",
+    "link": "pipeline",
+}
 
 
 def __getattr__(name: str) -> Any:

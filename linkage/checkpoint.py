@@ -21,18 +21,18 @@ LONG_SECONDS = 5.0  # Less work than this is not worth writing down.
 class Checkpoints:
     """Reading is done again, as keeping its result would put record values on disk."""
 
-    def __init__(self, folder: str | Path | None, identity: Any) -> None:
+    def __init__(self, folder: str | Path | None, identity: Any, notes: list[str]) -> None:
         self.folder = None if folder is None else Path(folder)
         described = json.dumps([version("electre-linkage"), identity], sort_keys=True)
         self.key = hashlib.sha256(described.encode()).hexdigest()[:16]
-        self.start = time.monotonic()
+        self.start, self.notes = time.monotonic(), notes
 
-    def stage(self, name: str, work: Callable[[], Gathered], notes: list[str]) -> Gathered:
+    def stage(self, name: str, work: Callable[[], Gathered]) -> Gathered:
         if self.folder is None:
             return work()
         path = self.folder / f"{self.key}.{name}.checkpoint"
         if path.exists():
-            notes.append(f"The {name} passes were taken from an interrupted run.")
+            self.notes.append(f"The {name} passes were taken from an interrupted run.")
             return _read(path)
         found = work()
         if time.monotonic() - self.start >= LONG_SECONDS:

@@ -26,7 +26,7 @@ Kind = Literal[
     "list",
     "text",
 ]
-Method = Literal["electre", "fellegi-sunter"]
+Method = Literal["electre", "fellegi-sunter", "classifier"]
 
 
 class Strict(BaseModel):

@@ -1,18 +1,20 @@
 """Read, clean, block, compare, sort and resolve."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from linkage.block.index import Index
 from linkage.checkpoint import Checkpoints
 from linkage.clean.prepare import prepare
+from linkage.clean.records import Records
 from linkage.compare.fields import Comparer
 from linkage.compare.scores import with_scores
+from linkage.compare.vectors import Compare
 from linkage.engine import open_engine
 from linkage.errors import InputError
 from linkage.job import Job
@@ -20,13 +22,13 @@ from linkage.progress import Progress
 from linkage.resolve import decide
 from linkage.roster import Roster
 from linkage.run import Run
-from linkage.sort.gather import Gathered, Gatherer
-from linkage.sort.households import FIELD, homes
+from linkage.sort.cuts import cuts_for_targets
+from linkage.sort.gather import Gatherer
+from linkage.sort.households import homes
 from linkage.sort.known import MATCH, Known, with_match_keys
-from linkage.sort.learn import learn
+from linkage.sort.learn import cuts, learn, score
 from linkage.sort.sorter import Sorter
-
-LIBRARIES = ("electre-linkage", "numpy", "scipy", "pyarrow", "numba", "highspy", "nicknames")
+from linkage.summary import summarise
 
 
 def link(a: Any, b: Any, *more: Any, **options: Any) -> Run:
@@ -45,130 +47,103 @@ def run_job(
     job: Job | Mapping[str, Any] | str | Path | None = None,
     labels: Any = None,
     model: Sorter | str | Path | None = None,
+    classifier: Any = None,
     index: Any = None,
     compare: Any = None,
     criteria: Mapping[str, Any] | None = None,
     scheduler: Any = None,
     resume: str | Path | None = None,
     progress: bool = False,
+    teach: Callable[[Known, Roster, Job], Known] | None = None,
     **settings: Any,
 ) -> Run:
     """Run a linkage. Any setting of a job, such as `id` or `many`, may be given as a keyword.
 
     labels: pairs of known class, as `id_a,id_b[,class]`.
     model: an earlier run's sorter or model.json, to use without training.
+    classifier: a scikit-learn classifier, to decide in place of Electre Tri.
     index, compare: a `recordlinkage.Index` or `Compare`, in place of ours.
     criteria: more evidence by name, each as `id_a,id_b,score` with scores from 0 to 1.
     scheduler: a Dask scheduler's address, or a `distributed.Client`.
     resume: a folder in which a long run keeps its finished stages until it ends.
+    teach: adds to the known pairs some that serve for training only, such as verdicts.
     """
     stages, notes = Progress(progress), list[str]()
-    job = Job.load(job, **settings)
+    job = Job.load(job, **settings | ({} if classifier is None else {"method": "classifier"}))
+    if job.method == "classifier" and (classifier is None or model):
+        raise InputError("The method 'classifier' needs `classifier=` in Python, and no model.")
     sorter = Sorter.load(model) if isinstance(model, str | Path) else model
-    with stages.stage("reading"):
-        files, ids, records, job = prepare(inputs, job, notes, infer=compare is None)
-        starts = np.cumsum([0, *map(len, ids)])
-        roster = Roster(
-            tuple(f["name"] for f in files), starts, pa.concat_arrays(ids), records.rows
-        )
-        comparer: Any = Comparer(records, job.swaps or [])
-        own_pairs = None
-        if index is not None or compare is not None:
-            from linkage.adapters.inward import Frames
-
-            frames = Frames(inputs, job, roster)
-            own_pairs = None if index is None else frames.index(index)
-            comparer = comparer if compare is None else frames.comparer(compare)
-        for name, scores in (criteria or {}).items():
-            comparer = with_scores(comparer, name, *roster.read_scores(scores))
-        one_to_one = len(inputs) > 1 and not job.many
-        known = with_match_keys(
-            _labels(labels, roster, one_to_one), records, job.match_keys, one_to_one
-        )
-
-    # What the caller's own objects do cannot be fingerprinted, so such runs start afresh.
-    plain = index is None and compare is None and not criteria and not sorter
-    saved = Checkpoints(
-        resume if plain else None, [files, job.to_toml(), known.to_table().to_pydict()]
+    objects = dict(
+        model=model, classifier=classifier, index=index, compare=compare, criteria=criteria
     )
+    given = [name for name, value in objects.items() if value is not None]
+
     with open_engine(scheduler) as engine:
-        home = (
-            homes(records, job.household)
-            if job.household and len(inputs) == 2 and compare is None
-            else None
-        )
-        gatherer = Gatherer(records, job, comparer, known, home, engine, stages)
+        with stages.stage("reading"):
+            files, ids, records, job = prepare(inputs, job, notes, infer=compare is None)
+            starts = np.cumsum([0, *map(len, ids)])
+            names = tuple(file["name"] for file in files)
+            roster = Roster(names, starts, pa.concat_arrays(ids), records.rows)
+            del ids
+            known = _known(labels, roster, records, job)
+            taught = teach(known, roster, job) if teach else known
+            own_pairs, comparer = _comparing(inputs, records, roster, job, index, compare)
+            for name, scores in (criteria or {}).items():
+                comparer = with_scores(comparer, name, *roster.read_scores(scores))
+            home = homes(records, job.household) if job.household and len(inputs) == 2 else None
+
+        # The caller's own objects cannot be fingerprinted, so runs with them start afresh.
+        identity = [files, job.to_toml(), taught.keys.tolist(), taught.classes.tolist()]
+        saved = Checkpoints(None if given else resume, identity, notes)
+        gatherer = Gatherer(records, job, comparer, taught, home, engine, stages)
         with stages.stage("strict passes"):
-            teacher = sorter and _fitting(sorter, comparer, home is not None).teacher
-            found = saved.stage("strict", lambda: gatherer.strict(teacher, own_pairs), notes)
+            teacher = sorter.teacher if sorter else None
+            found = saved.stage("strict", lambda: gatherer.strict(teacher, own_pairs))
         with stages.stage("leftover passes"):
-            found = saved.stage("leftover", lambda: gatherer.loose(found), notes)
-    context = gatherer.context
-    del gatherer, comparer, records
+            found = saved.stage("leftover", lambda: gatherer.loose(found))
+    pairs, context = found.candidates, gatherer.context
+    gatherer = comparer = records = None  # type: ignore[assignment]  # Their memory is needed.
+
     with stages.stage("training"):
-        sorter = sorter or learn(found, context, known)
+        if sorter:
+            own = sorter.log_odds(pairs.vectors)
+        else:
+            sorter, own = learn(found, context, taught, classifier)
     with stages.stage("sorting"):
-        decisions = decide(found.candidates, sorter, context, known, job.method)
+        scores = score(
+            pairs, found.teacher, None if job.method == "fellegi-sunter" else own, context, known
+        )
+        if model is None or job.clerical_budget is not None:
+            baseline_cuts = cuts_for_targets(scores.baseline, job.precision, job.recall)
+            sorter = sorter.cut_at(cuts(scores, job, found.missed_share or 0), baseline_cuts)
+        decisions = decide(pairs, sorter, scores, context, known, job.method)
     saved.clear()
-    info = {
-        "versions": {name: version(name) for name in LIBRARIES},
-        "seed": job.seed,
-        "inputs": files,
-        "passes": found.yields,
-        "seconds": stages.seconds,
-        "warnings": notes,
-    }
-    run = Run(found.job, sorter, roster, found.candidates, known, decisions, info, inputs)
-    return replace(run, info=info | _findings(run, found))
+    info = {"inputs": files, "given": given, "passes": found.yields, "seconds": stages.seconds}
+    run = Run(found.job, sorter, roster, pairs, known, decisions, info, inputs, taught, home)
+    return replace(run, info=summarise(run, found.missed_share, notes))
 
 
-def _labels(labels: Any, roster: Roster, one_to_one: bool) -> Known:
-    if labels is None:
-        return Known.none()
-    a, b, classes = roster.read_pairs(labels)
-    if not (classes == MATCH).any():
-        raise InputError("The labels have no match. Add some, or run without labels.")
-    if one_to_one:
-        roster.require_one_to_one(a[classes == MATCH], b[classes == MATCH])
-    return Known.none().adding(roster.records[a], roster.records[b], classes, "label")
+def _known(labels: Any, roster: Roster, records: Records, job: Job) -> Known:
+    known, one_to_one = Known.none(), len(roster.names) > 1 and not job.many
+    if labels is not None:
+        a, b, classes = roster.read_pairs(labels)
+        if not (classes == MATCH).any():
+            raise InputError("The labels have no match. Add some, or run without labels.")
+        if one_to_one:
+            roster.require_one_to_one(a[classes == MATCH], b[classes == MATCH])
+        known = known.adding(roster.records[a], roster.records[b], classes, "label")
+    return with_match_keys(known, records, job.match_keys, one_to_one)
 
 
-def _fitting(sorter: Sorter, comparer: Any, households: bool) -> Sorter:
-    nothing = np.empty(0, np.int32)
-    ours, theirs = (
-        comparer(nothing, nothing).names + (FIELD,) * households,
-        sorter.teacher.baseline.names,
+def _comparing(
+    inputs: Sequence[Any], records: Records, roster: Roster, job: Job, index: Any, compare: Any
+) -> tuple[Index | None, Compare]:
+    if index is None and compare is None:
+        return None, Comparer(records, job.swaps or [])
+    from linkage.adapters.inward import Frames
+
+    frames = Frames(inputs, job, roster)
+    pairs = None if index is None else frames.index(index)
+    return pairs, Comparer(records, job.swaps or []) if compare is None else frames.comparer(
+        compare
     )
-    if ours != theirs:
-        raise InputError(
-            f"The model is for the fields {', '.join(theirs)}, but this job has {', '.join(ours)}. "
-            "Give it the job.toml that it was fitted with."
-        )
-    return sorter
-
-
-def _findings(run: Run, found: Gathered) -> dict[str, Any]:
-    from linkage.resolve import LOOKALIKE
-
-    matched = run.codes() == MATCH
-    by_pass = np.bincount(run.candidates.passes[matched], minlength=len(found.yields))
-    passes = [one | {"matches": int(n)} for one, n in zip(found.yields, by_pass, strict=False)]
-    warnings = list(run.info["warnings"])
-    warnings += [f"{f['name']} has no records." for f in run.info["inputs"] if not f["records"]]
-    if len(run.candidates) == 0:
-        warnings.append("No pair of records is alike, so there are no links.")
-    if lookalikes := int((run.codes("reason") == LOOKALIKE).sum()):
-        warnings.append(
-            f"{lookalikes:,} convincing pairs lost to a rival, and are listed as possible. "
-            "If a file has duplicates, deduplicate it first or allow many links for a record."
-        )
-    probability = run.decisions.table["probability"].to_numpy()
-    missed = found.missed_share
-    expected = {
-        "false_matches": round(float((1 - probability[matched]).sum()), 1),
-        "links_among_nonmatches": round(float(probability[run.codes() == 0].sum()), 1),
-        "links_missed_by_blocking": None
-        if missed is None
-        else round(missed * float(probability.sum()), 1),
-    }
-    return {"passes": passes, "warnings": warnings, "expected": expected}

@@ -10,7 +10,8 @@ from linkage.job import Method
 from linkage.sort.candidates import Candidates
 from linkage.sort.context import Context
 from linkage.sort.known import CLASSES, MATCH, NONMATCH, POSSIBLE, Known
-from linkage.sort.sorter import Sorter, in_chunks
+from linkage.sort.learn import Scores
+from linkage.sort.sorter import Sorter
 
 REASONS = (
     "sorter",
@@ -28,29 +29,28 @@ class Decisions:
 
 
 def decide(
-    pairs: Candidates, sorter: Sorter, context: Context, known: Known, method: Method
+    pairs: Candidates,
+    sorter: Sorter,
+    scores: Scores,
+    context: Context,
+    known: Known,
+    method: Method,
 ) -> Decisions:
-    baseline = sorter.teacher.baseline
-    odds = in_chunks(lambda at: baseline.log_odds(pairs.vectors[at]), len(pairs))
-    own = sorter.log_odds(pairs.vectors) if method == "electre" else odds
-    settled = known.applied(pairs.left, pairs.right, own)
-    vetoed = sorter.teacher.vetoed(pairs.vectors) if context.clustered else None
-    verdict = context.weigh(
-        pairs.left, pairs.right, settled, context.expected_links(baseline.prior), vetoed
-    )
-    support = (verdict.log_odds - settled).astype(np.float32)
-    credibility = sorter.credibility(pairs.vectors, support)
+    verdict, odds = scores.verdict, scores.baseline
+    credibility = sorter.credibility(pairs.vectors, scores.context)
     by_electre = sorter.model.pessimistic(credibility).astype(np.int8)
-    by_baseline = sum((odds >= cut).view(np.int8) for cut in sorter.baseline_cuts)
-
-    classes = np.array(by_electre if method == "electre" else by_baseline)
+    by_baseline = _cut(odds, sorter.baseline_cuts)
+    by_method = {"electre": by_electre, "fellegi-sunter": by_baseline}
+    classes = (
+        by_method[method].copy() if method in by_method else _cut(verdict.log_odds, sorter.cuts)
+    )
     reasons = np.full(len(pairs), SORTER, np.int8)
     at = find(pairs.keys, known.keys) if len(known.keys) else known.keys
     classes[at], reasons[at] = known.classes, len(REASONS) + known.reasons
     probability = verdict.probability
     if context.one_to_one:
         _one_to_one(
-            context.places(pairs.left, pairs.right), probability, odds, own, classes, reasons
+            context.places(pairs.left, pairs.right), probability, odds, scores.own, classes, reasons
         )
 
     entities = verdict.groups
@@ -63,10 +63,11 @@ def decide(
         "credibility_possible": _rounded(credibility[:, 0], 5),
         "credibility_match": _rounded(credibility[:, 1], 5),
         "electre_class": _words(by_electre, CLASSES),
-        "fs_weight": _rounded((odds - baseline.prior) / np.log(2), 2),
+        "fs_weight": _rounded((odds - sorter.teacher.baseline.prior) / np.log(2), 2),
         "fs_class": _words(by_baseline, CLASSES),
         "reason": _words(reasons, REASONS + known.reason_texts),
-        "context": support,
+        "own": scores.own,
+        "context": scores.context,
     }
     return Decisions(pa.table(columns), entities)
 
@@ -102,6 +103,10 @@ def _contested(places: tuple[Ints, Ints], classes: Ints) -> Mask:
         taken = side[at]
         contested[at[np.bincount(taken)[taken] > 1]] = True
     return contested
+
+
+def _cut(log_odds: Floats, cuts: tuple[float, float]) -> Ints:
+    return (log_odds >= cuts[0]).view(np.int8) + (log_odds >= cuts[1]).view(np.int8)
 
 
 def _words(codes: Ints, words: tuple[str, ...]) -> pa.Array:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -16,11 +16,13 @@ from linkage.compare.vectors import MISSING, RARITIES, Vectors
 from linkage.engine import on_threads
 from linkage.errors import InputError
 from linkage.job import Job
+from linkage.report.households import households_table
 from linkage.resolve import Decisions, decide
 from linkage.roster import Roster
 from linkage.sort.candidates import UNBLOCKED, Candidates
 from linkage.sort.context import Context
 from linkage.sort.known import CLASSES, NONMATCH, Known
+from linkage.sort.learn import score
 from linkage.sort.sorter import Sorter
 from linkage.write import new_folder, write_table
 
@@ -41,7 +43,9 @@ class Run:
     known: Known
     decisions: Decisions
     info: dict[str, Any]  # What run.json holds.
-    inputs: Sequence[Any] = field(default=())  # Paths or frames. Frames are never saved.
+    inputs: Sequence[Any]  # Paths or frames. Frames are never saved.
+    taught: Known  # The known pairs that the model was trained with.
+    homes: Ints | None  # Each record's address, as a number.
 
     @cached_property
     def links(self) -> "pd.DataFrame":
@@ -53,6 +57,11 @@ class Run:
         """Every record, with a number that it shares with the records linked to it."""
         return self._frame(self.entities_table())
 
+    @cached_property
+    def households(self) -> "pd.DataFrame":
+        """Every record, with a number that its household shares with the one linked to it."""
+        return self._frame(households_table(self))
+
     def codes(self, column: str = "class") -> Ints:
         """A column of words in the decisions, as numbers."""
         return self.decisions.table[column].combine_chunks().indices.to_numpy()
@@ -62,7 +71,7 @@ class Run:
         rows = self.roster.pair_rows(self.candidates.left[at], self.candidates.right[at])
         order = np.argsort(rows[0].astype(np.int64) << 32 | rows[1])
         a, b = (side[order] for side in rows)
-        table = self.decisions.table.drop_columns("context").take(at[order])
+        table = self.decisions.table.drop_columns(["own", "context"]).take(at[order])
         columns = {"id_a": self.roster.ids.take(a), "id_b": self.roster.ids.take(b)}
         columns |= dict(zip(table.column_names, table.columns, strict=True))
         if len(self.roster.names) > 2:
@@ -115,7 +124,15 @@ class Run:
             Candidates(left, right, np.full(len(left), UNBLOCKED, np.uint8), unknown)
         )
         context = Context.of(self.roster.bounds, self.job.many)
-        decisions = decide(pairs, self.sorter, context, known, self.job.method)
+        earlier = np.append(self.decisions.table["own"].to_numpy(), np.float32(0))
+        scores = score(
+            pairs,
+            self.sorter.teacher,
+            earlier[find(self.candidates.keys, pairs.keys)],
+            context,
+            known,
+        )
+        decisions = decide(pairs, self.sorter, scores, context, known, self.job.method)
         return replace(self, candidates=pairs, known=known, decisions=decisions)
 
     def save(
@@ -126,6 +143,7 @@ class Run:
         format: Literal["csv", "parquet"] = "csv",
         nonmatches: bool = False,
         joined: bool = False,
+        households: bool = False,
         keep: Sequence[str] = (),
     ) -> Path:
         """Write the run folder. `joined` adds a file with the records' own values.
@@ -144,13 +162,21 @@ class Run:
                 from linkage.report.originals import joined_table
 
                 write_table(joined_table(self), draft / f"joined.{format}", for_spreadsheet=True)
+            if households:
+                write_table(households_table(self), draft / f"households.{format}")
             if report:
                 from linkage.report.page import render
 
                 (draft / "report.html").write_text(render(self), encoding="utf-8")
             for name in keep:
                 (draft / name).unlink()
-            written = dict(report=report, format=format, nonmatches=nonmatches, joined=joined)
+            written = dict(
+                report=report,
+                format=format,
+                nonmatches=nonmatches,
+                joined=joined,
+                households=households,
+            )
             info = {"format": FORMAT} | self.info | {"counts": self.counts(), "written": written}
             (draft / "run.json").write_text(json.dumps(info))
         return Path(out)
@@ -170,7 +196,13 @@ class Run:
             "row": self.roster.rows,
             "entity": self.decisions.entities,
         }
-        tables = {"pairs": pairs, "records": pa.table(records), "known": self.known.to_table()}
+        records |= {} if self.homes is None else {"home": self.homes}
+        tables = {
+            "pairs": pairs,
+            "records": pa.table(records),
+            "known": self.known.to_table(),
+            "taught": self.taught.to_table(),
+        }
         for name, table in tables.items():
             feather.write_feather(
                 table, state / f"{name}.arrow", "uncompressed", chunksize=2**31 - 1
@@ -186,9 +218,9 @@ class Run:
             info = json.loads((Path(folder) / "run.json").read_bytes())
             if info["format"] != FORMAT:
                 raise ValueError(f"its format is {info['format']!r}, and we read {FORMAT}")
-            pairs, records, known = (
+            pairs, records, known, taught = (
                 feather.read_table(state / f"{name}.arrow")
-                for name in ("pairs", "records", "known")
+                for name in ("pairs", "records", "known", "taught")
             )
         except (OSError, ValueError, LookupError) as error:
             raise InputError(f"{folder} is not the folder of a finished linkage: {error}") from None
@@ -202,8 +234,20 @@ class Run:
         candidates = Candidates.from_table(pairs, sorter.teacher.baseline.names)
         decided = pairs.drop_columns(candidates[:0].to_table().column_names)
         decisions = Decisions(decided, records["entity"].to_numpy())
+        homes = records["home"].to_numpy() if "home" in records.column_names else None
         job, paths = Job.load(state / "job.toml"), [file["path"] for file in files]
-        return cls(job, sorter, roster, candidates, Known.from_table(known), decisions, info, paths)
+        return cls(
+            job,
+            sorter,
+            roster,
+            candidates,
+            Known.from_table(known),
+            decisions,
+            info,
+            paths,
+            Known.from_table(taught),
+            homes,
+        )
 
     def __repr__(self) -> str:
         return f"Run({', '.join(f'{name}={count:,}' for name, count in self.counts().items())})"

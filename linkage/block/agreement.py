@@ -5,7 +5,6 @@ import numpy as np
 from linkage.arrays import Ints, Mask
 from linkage.block.keys import Keys
 from linkage.job import Job, Pass
-import os
 
 Agreement = dict[str, Mask]
 
@@ -22,7 +21,7 @@ FORMS_BY_KIND: dict[str | None, tuple[str, ...]] = {
 }
 # Errors come in clusters, and known links hide the worst of them. So some imaginary links
 # take the faults of two real ones.
-UNLUCKY = float(os.environ.get("UN", 0.15))
+UNLUCKY = 0.15
 
 
 def guessed_agreement(keys: Keys, job: Job) -> Agreement:

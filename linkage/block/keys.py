@@ -1,7 +1,7 @@
 """Blocking keys. `surname` is the value itself; `surname:soundex` is a looser form of it."""
 
-from collections.abc import Callable, Iterable
 import dataclasses
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -16,9 +16,7 @@ from linkage.clean.sources import Source
 from linkage.errors import InputError
 from linkage.job import Field, Job, Kind
 
-import os
-
-WORDY = ("text", "list", "name", "full_name", *os.environ.get("WO", "").split(","))
+WORDY = ("text", "list", "name", "full_name")
 
 
 @dataclass(frozen=True, eq=False)

@@ -86,9 +86,9 @@ def date_part(sample: pa.StringArray, header: str) -> str | None:
     if share(values, r"^(1[6-9]|20)\d\d$") > 0.9:
         return "year"
     if share(values, r"^(\d|1[0-2])$") > 0.9 and not hinted("day", header):
-        return "month" if 10 <= distinct or hinted("month", header) else None
+        return "month" if distinct >= 10 or hinted("month", header) else None
     if share(values, r"^([12]?\d|3[01])$") > 0.9:
-        return "day" if 20 <= distinct or hinted("day", header) else None
+        return "day" if distinct >= 20 or hinted("day", header) else None
     return None
 
 

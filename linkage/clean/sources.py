@@ -83,10 +83,10 @@ def fingerprint(data: str | pa.Table) -> str:
 
 
 def _read(data: Any, name: str, job: Job, file: int) -> Source:
-    table = read_table(data, job.layout(file))
+    wanted = job.id[min(file, len(job.id) - 1)] if isinstance(job.id, list) and job.id else job.id
+    table = read_table(data, job.layout(file), id_column=wanted or None)
     path = str(Path(data).expanduser().resolve()) if isinstance(data, str | Path) else None
     sha256 = fingerprint(path or table)
-    wanted = job.id[min(file, len(job.id) - 1)] if isinstance(job.id, list) and job.id else job.id
     if wanted is None:
         wanted = next((h for h in table.column_names if h.lower() in ID_HEADERS), "")
     index = data.index if hasattr(data, "iloc") else None

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from linkage.cli import linking, quality, review
+from linkage.cli import align, attribute, linking, quality, review
 from linkage.errors import InputError
 
 # Tracebacks must not show locals: they hold record values.
@@ -21,6 +21,9 @@ app.command()(linking.explain)
 app.command()(review.review)
 app.command()(quality.sample)
 app.command()(quality.evaluate)
+app.command()(linking.reproduce)
+app.command()(align.align)
+app.command()(attribute.attribute)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The commands that link: `link`, `dedupe`, `demo` and `explain`."""
+"""The commands that link: `link`, `dedupe`, `demo`, `explain` and `reproduce`."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -40,16 +40,18 @@ def link(
     format: Annotated[Format, Option(help="Of the links and entities.")] = Format.csv,
     nonmatches: Annotated[bool, Option("--nonmatches", help="Write near misses too.")] = False,
     joined: Annotated[bool, Option("--joined", help="Write the records side by side.")] = False,
+    households: Annotated[bool, Option("--households", help="Write linked households.")] = False,
     scheduler: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
 ) -> None:
     if (context.info_name == "dedupe") != (len(files) == 1):
         raise InputError("`link` takes two or more files, and `dedupe` takes one.")
-    from linkage.pipeline import run_job
+    from linkage.rerun import run_for_folder
     from linkage.write import check_folder
 
     check_folder(out, files)
-    run = run_job(
+    run = run_for_folder(
         files,
+        out,
         id=id,
         job=job,
         labels=labels,
@@ -60,10 +62,17 @@ def link(
         recall=recall,
         clerical_budget=clerical_budget,
         scheduler=scheduler,
-        resume=out.resolve().with_name(f".{out.resolve().name}.resume"),
         progress=True,
     )
-    _finish(run, out, report=report, format=format.value, nonmatches=nonmatches, joined=joined)
+    _finish(
+        run,
+        out,
+        report=report,
+        format=format.value,
+        nonmatches=nonmatches,
+        joined=joined,
+        households=households,
+    )
 
 
 def demo(out: Annotated[Path, Option(help="The folder for the results.")] = Path("demo")) -> None:
@@ -100,6 +109,18 @@ def explain(
         if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise InputError(f"{plot} must end in .png, .svg or .pdf.")
         explanation.plot().savefig(plot)
+
+
+def reproduce(
+    folder: Annotated[Path, Argument(help="A run's folder.")],
+    input: Annotated[list[Path] | None, Option(help="Each input, if they have moved.")] = None,
+) -> None:
+    """Run a folder's job again, and check that the links come out byte for byte."""
+    from linkage.rerun import reproduce
+
+    if not reproduce(folder, input):
+        raise InputError("The results differ. Were they edited? run.json lists the versions used.")
+    typer.echo("The inputs are unchanged, and the links and entities are identical.")
 
 
 def _finish(run: "Run", out: Path, **options: Any) -> None:

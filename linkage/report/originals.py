@@ -22,7 +22,7 @@ def read_inputs(run: "Run") -> list[pa.Table]:
             raise InputError(
                 f"Input {described['name']} was a data frame, which a run does not keep."
             )
-        tables.append(read_table(data, run.job.layout(file)))
+        tables.append(read_table(data, run.job.layout(file), id_column=described["id"] or None))
         whole = str(Path(data).expanduser()) if isinstance(data, str | Path) else tables[-1]
         if fingerprint(whole) != described["sha256"]:
             raise InputError(f"{described['path'] or described['name']} has changed since the run.")

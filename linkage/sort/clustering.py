@@ -6,10 +6,9 @@ import numpy as np
 
 from linkage.arrays import Floats, Ints, pair_keys
 
-import os
-
 MERGE_ABOVE = 0.5
-LENIENCE = float(os.environ.get("LEN", 0.75))
+# Records with gaps match few of their group, so n listed pairs count as about n ** LENIENCE.
+LENIENCE = 0.85
 
 
 def cluster(
@@ -18,7 +17,7 @@ def cluster(
     """Average-linkage clustering, in which a pair that is not listed counts as 0.
 
     Returns each record's group, and for each pair the mean between its records' groups: when they
-    merged, or in the end. A probability of minus infinity forbids a merge.
+    merged, or in the end. A huge "probability" forces a merge or, if negative, forbids it.
 
     `bounds` says where files start and end. If there are several, pairs within one do not count,
     and an `exclusive` group holds at most one record of each.
@@ -38,10 +37,8 @@ def cluster(
     while True:
         same_file = sum(held[a] * held[b] for held in by_file)
         pairs = size[a] * size[b] - same_file
-        mean = total / (
-            np.minimum(listed, 2 * (listed / 2) ** LENIENCE)
-            + (pairs - listed) * float(os.environ.get("UL", 1))
-        )
+        counted = np.minimum(listed, 2 * (listed / 2) ** LENIENCE) + (pairs - listed)
+        mean = np.minimum(total / counted, 1.5)
         if exclusive:
             mean = np.where(same_file, np.minimum(mean, MERGE_ABOVE), mean)
         support[open_pairs] = mean[edge_of]

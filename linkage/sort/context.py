@@ -1,8 +1,8 @@
 """What the other pairs say about a pair: its rivals in linkage, its group in deduplication."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-import os
 import numpy as np
 
 from linkage.arrays import Floats, Ints, Mask, logit, sigmoid
@@ -10,6 +10,9 @@ from linkage.clean.records import pair_count
 from linkage.sort.clustering import cluster
 from linkage.sort.known import CERTAIN
 from linkage.sort.rivalry import availability
+
+SUREST_GROUP = 12.0  # The most log-odds that a pair can owe to its group.
+LEAST_FREE = 0.02  # However complete the overlap seems, some records may have no partner.
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Verdict:
     free_share: float = 1.0  # The same chance for a random pair.
     groups: Ints | None = None  # Each record's cluster.
 
-    @property
+    @cached_property
     def probability(self) -> Floats:
         return sigmoid(self.log_odds)
 
@@ -37,6 +40,7 @@ class Context:
 
     @property
     def clustered(self) -> bool:
+        """Whether an entity can have more than two records."""
         return len(self.bounds) != 3 or not self.one_to_one
 
     def expected_links(self, prior: float) -> float:
@@ -48,18 +52,21 @@ class Context:
         verdict = self.rivals(left, right, log_odds, links)
         if not self.clustered:
             return verdict
+        odds, settled = verdict.log_odds, np.abs(log_odds) >= CERTAIN
         if vetoed is not None and not self.one_to_one:
             # No rival will speak against a twin here, so a vetoed pair must not join two groups.
-            doubted = vetoed & (log_odds < CERTAIN)
-            verdict = Verdict(np.where(doubted, np.minimum(log_odds, -1), log_odds))
-        group, support = cluster(left, right, verdict.probability, self.bounds, self.one_to_one)
-        together = float(os.environ.get("SH", 2)) * logit(np.minimum(support, 0.999))
-        odds = np.where(
-            group[left] == group[right],
-            np.maximum(verdict.log_odds, together),
-            np.minimum(verdict.log_odds, together),
+            odds = np.where(vetoed & ~settled, np.minimum(odds, -1), odds)
+        pull = sigmoid(odds)
+        # A settled match outweighs all other pairs, and a settled nonmatch outweighs even that.
+        pull[settled] = np.where(log_odds[settled] > 0, 1e6, -1e12)
+        group, support = cluster(left, right, pull, self.bounds, self.one_to_one)
+        # A mean of probabilities understates what several pairs that agree can show.
+        together = np.minimum(2 * logit(support), SUREST_GROUP).astype(np.float32)
+        joined = group[left] == group[right]
+        grouped = np.where(joined, np.maximum(odds, together), np.minimum(odds, together))
+        return Verdict(
+            np.where(settled, odds, grouped), verdict.unrivalled, verdict.free_share, group
         )
-        return Verdict(odds, verdict.unrivalled, verdict.free_share, group)
 
     def rivals(
         self, left: Ints, right: Ints, log_odds: Floats, links: float, stop: int | None = None
@@ -70,7 +77,7 @@ class Context:
         sizes, files = np.diff(self.bounds), len(self.bounds) - 1
         lefts = sizes if stop is None else np.diff(np.minimum(self.bounds, stop))
         places = lefts @ np.arange(files)[::-1], sizes @ np.append(0, np.cumsum(lefts > 0)[:-1])
-        free_share = float(np.prod([max(1 - links / (n + 2), 0.02) for n in places]))
+        free_share = float(np.prod([max(1 - links / (n + 2), LEAST_FREE) for n in places]))
         # A pair whose records are both still free is that much likelier than a random one.
         raised = log_odds - np.float32(np.log(free_share))
         unrivalled = availability(*self.places(left, right), raised)

@@ -11,7 +11,7 @@ CAUTION = 2  # Predicted errors can be out by this factor.
 
 
 def cuts_for_targets(
-    log_odds: Floats, precision: float, recall: float, unseen_links: float = 0
+    log_odds: Floats, precision: float, recall: float, missed_share: float = 0
 ) -> tuple[float, float]:
     """The narrowest band of log-odds whose faultless review is expected to meet the targets.
 
@@ -19,10 +19,10 @@ def cuts_for_targets(
     >>> [round(cut, 1) for cut in cuts_for_targets(log_odds, 0.9996, 0.99995)]
     [-3.0, 2.5]
     """
-    links = float(sigmoid(log_odds).sum())
+    links = float(sigmoid(log_odds).sum(dtype=float))
     # No review can make up for what blocking lost, so that takes at most half the allowance.
     may_miss = (1 - recall) * links / CAUTION
-    may_miss -= min(unseen_links, may_miss / 2)
+    may_miss -= min(missed_share * links, may_miss / 2)
     lower = -_cut(-log_odds, may_miss, 1 - DOUBTFUL[0], 1 - FAR_FETCHED[0])
     return lower, _cut(log_odds, (1 - precision) * links / CAUTION, DOUBTFUL[1], FAR_FETCHED[1])
 
@@ -37,8 +37,8 @@ def cuts_for_budget(log_odds: Floats, budget: int) -> tuple[float, float]:
 
 def _cut(log_odds: Floats, allowed_errors: float, least: float, most: float) -> float:
     """The lowest cut above which the expected errors are within the allowance."""
-    errors = sigmoid(-log_odds)
-    beyond = errors[errors < 1 - most].sum()
-    falling = -np.sort(-log_odds[(errors >= 1 - most) & (errors <= 1 - least)])
+    falling = log_odds[log_odds >= logit(least)]
+    sure = falling > logit(most)
+    beyond, falling = sigmoid(-falling[sure]).sum(dtype=float), -np.sort(-falling[~sure])
     too_many = falling[beyond + np.cumsum(sigmoid(-falling)) > allowed_errors]
     return float(too_many[0] + 0.01 if len(too_many) else logit(least))

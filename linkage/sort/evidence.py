@@ -8,11 +8,8 @@ import numpy as np
 from linkage.arrays import Floats, Mask
 from linkage.compare.vectors import Vectors
 from linkage.sort.fellegi_sunter import LEVELS, FellegiSunter
-import os
 
-REPEATED_SHARE = float(
-    os.environ.get("REP", 0.3)
-)  # Of its evidence, for a field that is also part of a longer text.
+REPEATED_SHARE = 0.3  # Of its evidence, for a field that is also part of a longer text.
 DISAGREEING = -2.0  # Evidence below which a group as a whole has failed.
 
 

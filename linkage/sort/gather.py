@@ -25,12 +25,11 @@ from linkage.sort.households import Moves
 from linkage.sort.known import Known
 from linkage.sort.sorter import in_chunks
 from linkage.sort.teacher import fit_teacher
-from linkage.sort.student import E
 
 MAX_PAIRS, MAX_KEPT = 5 * 10**9, 3 * 10**8
 SURE = 0.99
 # How many pairs we would compare to find one more link. At first few: leftovers come cheaper.
-STRICT_WORTH, LOOSE_WORTH = E("W1", 60), E("W2", 2000)
+STRICT_WORTH, LOOSE_WORTH = 60, 2000
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class Gatherer:
     def budget(self) -> float:
         """Small jobs can afford far more pairs for each record than large ones."""
         records = self.records
-        per_record = 3 if self.context.clustered else E("PR", 1.0)
+        per_record = 3 if self.context.clustered else 1.0
         return self.job.pair_budget or 250_000 + min(per_record * len(records), 200 * records.lefts)
 
     def strict(self, teacher: Evidence | None = None, own: Index | None = None) -> Gathered:
@@ -88,6 +87,12 @@ class Gatherer:
         teacher = teacher or fit_teacher(records, job, [*indexes.values()], compare, self.known)
         settled = Scan([Index.of_pairs(*self.known.pairs())], compare, first_pass=UNBLOCKED)
         found = Gathered(settled((0, len(records)))[0], teacher, job)
+        ours, theirs = found.candidates.vectors.names, teacher.baseline.names
+        if ours != theirs:
+            raise InputError(
+                f"The model is for the fields {', '.join(theirs)}, but this job has "
+                f"{', '.join(ours)}. Give it the job.toml that it was fitted with."
+            )
         return self._scanned(found, indexes, compare, leftover=False)
 
     def loose(self, found: Gathered) -> Gathered:
@@ -130,9 +135,7 @@ class Gatherer:
         left, right = found.candidates.left[sure], found.candidates.right[sure]
         agreement = observed_agreement(self.keys, found.job, left, right)
         # Entities with many records have many more pairs than records.
-        budget = E("B2", 1.5) * self.budget + self.context.clustered * E("B3", 5) * min(
-            links, 400_000
-        )
+        budget = 1.5 * self.budget + self.context.clustered * 5 * min(links, 400_000)
         return plan(self.keys, leftovers, agreement, budget, LOOSE_WORTH * (links + 20_000), done)
 
     def _comparing(self, moves: Moves | None) -> Compare:

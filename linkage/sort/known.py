@@ -13,7 +13,7 @@ from linkage.job import Pass
 
 NONMATCH, POSSIBLE, MATCH = 0, 1, 2
 CLASSES = ("nonmatch", "possible", "match")
-CERTAIN = 150.0  # Log-odds that no evidence reaches.
+CERTAIN = 190.0  # Log-odds that evidence alone is never given.
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,10 @@ class Known:
 
     def applied(self, left: Ints, right: Ints, log_odds: Floats) -> Floats:
         """Sorted pairs' log-odds, with the known ones certain, or even if they are possible."""
-        if len(self.keys) == 0:
-            return log_odds
-        at, log_odds = find(pair_keys(left, right), self.keys), log_odds.copy()
-        log_odds[at[at >= 0]] = CERTAIN * (self.classes[at >= 0] - POSSIBLE)
+        log_odds = log_odds.clip(1 - CERTAIN, CERTAIN - 1)
+        if len(self.keys):
+            at = find(pair_keys(left, right), self.keys)
+            log_odds[at[at >= 0]] = CERTAIN * (self.classes[at >= 0] - POSSIBLE)
         return log_odds
 
 

@@ -1,58 +1,75 @@
 """Fit the sorter: the teacher's probabilities in context, then Electre Tri's, in turn."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
-import electre
 from linkage.arrays import Floats
-from linkage.compare.vectors import Vectors
-from linkage.sort.context import Context
+from linkage.job import Job
+from linkage.sort.candidates import Candidates
+from linkage.sort.context import SUREST_GROUP, Context, Verdict
 from linkage.sort.cuts import cuts_for_budget, cuts_for_targets
 from linkage.sort.evidence import Evidence
 from linkage.sort.gather import Gathered
 from linkage.sort.known import Known
 from linkage.sort.sorter import Sorter, in_chunks
-from linkage.sort.student import train, E
+from linkage.sort.student import stand_in, train
 
-PAIR_ROUNDS = 1_500_000  # Plenty of examples need few rounds; few examples can afford many.
+PAIR_ROUNDS, MOST_ROUNDS = 300_000, 5  # Many examples need few rounds; few can afford many.
 
 
-def learn(found: Gathered, context: Context, known: Known) -> Sorter:
-    pairs, teacher, job = found.candidates, found.teacher, found.job
-    links = context.expected_links(teacher.baseline.prior)
-    visible = np.where(pairs.passes >= found.strict_passes, np.float32(found.leftover_share), 1)
-    own = in_chunks(lambda at: teacher.log_odds(pairs.vectors[at]), len(pairs))
-    vetoed = teacher.vetoed(pairs.vectors) if context.clustered else None
-    fit, rounds = None, int(E("R", np.clip(PAIR_ROUNDS // (len(pairs) + 1), 1, 3)))
-    for step in range(rounds + 1):
-        settled = known.applied(pairs.left, pairs.right, own)
-        verdict = context.weigh(pairs.left, pairs.right, settled, links, vetoed)
-        if fit and step == rounds:
-            break
-        fit = train(pairs.vectors, own, verdict, visible, teacher, fit, job.seed + step)
-        offset = float(np.log(verdict.free_share))
-        own = _log_odds(fit, teacher, pairs.vectors) + offset
+@dataclass(frozen=True)
+class Scores:
+    """Log-odds for each pair."""
 
-    assert fit
-    if job.clerical_budget is None:
-        cuts = cuts_for_targets(
-            verdict.log_odds, job.precision, job.recall, (found.missed_share or 0) * links
-        )
-    else:
-        cuts = cuts_for_budget(verdict.log_odds, job.clerical_budget)
+    baseline: Floats  # Fellegi-Sunter's.
+    own: Floats  # The deciding method's, from the fields alone.
+    context: Floats  # What the other pairs add.
+    verdict: Verdict
+
+
+def score(
+    pairs: Candidates, teacher: Evidence, own: Floats | None, context: Context, known: Known
+) -> Scores:
+    """Put the pairs' `own` log-odds, or else Fellegi-Sunter's, in context."""
     baseline = in_chunks(lambda at: teacher.baseline.log_odds(pairs.vectors[at]), len(pairs))
-    most_context = float((verdict.log_odds - settled).max(initial=0))
-    return Sorter.build(
-        teacher,
-        fit,
-        offset,
-        most_context,
-        cuts,
-        cuts_for_targets(baseline, job.precision, job.recall),
-    )
+    own = baseline if own is None else own
+    verdict = _in_context(pairs, teacher, own, context, known)
+    added = verdict.log_odds - known.applied(pairs.left, pairs.right, own)
+    return Scores(baseline, own, added.astype(np.float32), verdict)
 
 
-def _log_odds(fit: electre.Fit, teacher: Evidence, vectors: Vectors) -> Floats:
-    def credibility(at: slice) -> Floats:
-        return fit.model.credibility(teacher.criteria(vectors[at]).T)[:, 0]
+def learn(
+    found: Gathered, context: Context, known: Known, classifier: Any = None
+) -> tuple[Sorter, Floats]:
+    """The sorter, its cuts yet to be set, and the pairs' own log-odds by it or by `classifier`."""
+    pairs, teacher, seed = found.candidates, found.teacher, found.job.seed
+    visible = np.where(pairs.passes >= found.strict_passes, np.float32(found.leftover_share), 1)
+    own, fit = in_chunks(lambda at: teacher.log_odds(pairs.vectors[at]), len(pairs)), None
+    # Without rivals no pair is a sure nonmatch, and more rounds would only repeat a guess.
+    rounds = min(PAIR_ROUNDS // (len(pairs) + 1), MOST_ROUNDS) if context.one_to_one else 1
+    for step in range(max(rounds, 1)):
+        verdict = _in_context(pairs, teacher, own, context, known)
+        lesson = pairs.vectors, own, verdict, visible, teacher
+        fit, offset = train(*lesson, fit, seed + step), float(np.log(verdict.free_share))
+        lowest = offset - fit.slope * fit.model.cutting_level
+        most_context = SUREST_GROUP - lowest if context.clustered else -offset
+        sorter = Sorter.build(teacher, fit, offset, most_context, (0, 0), (0, 0))
+        own = sorter.log_odds(pairs.vectors)
+    return sorter, own if classifier is None else stand_in(classifier, *lesson, seed) + offset
 
-    return fit.slope * (in_chunks(credibility, len(vectors)) - fit.model.cutting_level)
+
+def cuts(scores: Scores, job: Job, missed_share: float = 0) -> tuple[float, float]:
+    if job.clerical_budget is not None:
+        return cuts_for_budget(scores.verdict.log_odds, job.clerical_budget)
+    return cuts_for_targets(scores.verdict.log_odds, job.precision, job.recall, missed_share)
+
+
+def _in_context(
+    pairs: Candidates, teacher: Evidence, own: Floats, context: Context, known: Known
+) -> Verdict:
+    vetoed = teacher.vetoed(pairs.vectors) if context.clustered else None
+    settled = known.applied(pairs.left, pairs.right, own)
+    links = context.expected_links(teacher.baseline.prior)
+    return context.weigh(pairs.left, pairs.right, settled, links, vetoed)

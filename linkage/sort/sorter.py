@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,8 @@ from linkage.errors import InputError
 from linkage.sort.evidence import Evidence
 
 FORMAT = 1
-CHUNK = 65_536
+CHUNK = 32_768
+WIDEST_CUT = 10.0
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class Sorter:
         fields, slope = fit
         needed = slope * fields.cutting_level - offset
         # The ramp starts so low that a full set of agreements cannot make up for it.
-        depth = max(slope - needed, cuts[1]) + 1
-        width = depth + max(most_context, 0) - cuts[0] + 1
+        depth = round(max(slope - needed, 0) + WIDEST_CUT, 3)
+        width = depth + max(most_context, 0) + WIDEST_CUT
         width = max(width, needed + depth - slope + 1)
 
         traits = teacher.traits
@@ -83,8 +84,23 @@ class Sorter:
 
     def log_odds(self, vectors: Vectors) -> Floats:
         """What the fields alone say."""
-        lower = self.credibility(vectors, np.zeros(len(vectors), np.float32))[:, 0]
-        return self.slope * (lower - self.model.cutting_level) + self.cuts[0]
+        model = self.model
+        lower = replace(model, profiles=model.profiles[0], q=model.q[0], p=model.p[0], v=model.v[0])
+        # Leaving the context unknown gives the same bits wherever the cuts lie.
+        depth = round(self.cuts[0] - model.profiles[0, -1] + model.p[0, -1], 3)
+
+        def log_odds(at: slice) -> Floats:
+            some = vectors[at]
+            credibility = lower.credibility(self.criteria(some, np.full(len(some), np.nan)))[:, 0]
+            return (self.slope * (credibility - model.cutting_level) + depth).astype(np.float32)
+
+        return in_chunks(log_odds, len(vectors))
+
+    def cut_at(self, cuts: tuple[float, float], baseline_cuts: tuple[float, float]) -> "Sorter":
+        profiles = self.model.profiles.copy()
+        profiles[:, -1] += np.subtract(cuts, self.cuts)
+        model = replace(self.model, profiles=profiles)
+        return replace(self, model=model, cuts=cuts, baseline_cuts=baseline_cuts)
 
     def save(self, path: Path) -> None:
         saved = asdict(self) | {"teacher": self.teacher.to_dict(), "model": self.model.to_dict()}

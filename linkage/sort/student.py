@@ -4,23 +4,21 @@ A candidate whose record is surely linked elsewhere is a sure nonmatch, and ofte
 Such pairs teach what Fellegi-Sunter cannot learn, as it takes fields to be independent.
 """
 
+from typing import Any
+
 import numpy as np
 
 import electre
-from linkage.arrays import Floats, Ints, sigmoid
+from linkage.arrays import Floats, Ints, logit, sigmoid
 from linkage.compare.vectors import MISSING, RARITIES, Vectors
+from linkage.errors import InputError
 from linkage.sort.context import Verdict
 from linkage.sort.evidence import Evidence
 from linkage.sort.fellegi_sunter import LEVEL_FLOORS
-import os
+from linkage.sort.sorter import in_chunks
 
-
-def E(k, d):
-    return float(os.environ.get(k, d))
-
-
-EXAMPLES, BLENDS = int(E("EX", 5000)), 1500
-BLEND_WEIGHT = E("BW", 100.0)
+EXAMPLES, BLENDS = 5000, 1500
+BLEND_WEIGHT = 100.0  # The blends together count as this many examples.
 
 Examples = tuple[Ints, Ints, Floats]  # Outcomes, classes and weights.
 
@@ -39,32 +37,54 @@ def train(
     `own` is the current log-odds without context. `visible` is, for each pair, the share of
     nonmatches like it that blocking could have made.
     """
+    X, y, weight = _lesson(vectors, own, verdict, visible, teacher, seed)
+    if start:
+        return electre.refine(start.model, X, y, weight, slope=start.slope)
+    return electre.fit(X, y, weight, names=teacher.names, refine=True)
+
+
+def stand_in(
+    classifier: Any,
+    vectors: Vectors,
+    own: Floats,
+    verdict: Verdict,
+    visible: Floats,
+    teacher: Evidence,
+    seed: int,
+) -> Floats:
+    """Give a copy of a scikit-learn classifier the same lesson, and return its log-odds."""
+    from sklearn.base import clone
+    from sklearn.utils.validation import has_fit_parameter
+
+    if not hasattr(classifier, "predict_proba"):
+        raise InputError(
+            f"{type(classifier).__name__} has no predict_proba, so it cannot rank pairs."
+        )
+    X, y, weight = _lesson(vectors, own, verdict, visible, teacher, seed)
+    # Few classifiers take weights as uneven as ours, so draw by their root and weigh by the rest.
+    weighs = has_fit_parameter(classifier, "sample_weight")
+    chance = np.sqrt(weight) if weighs else weight
+    at = np.random.default_rng(seed).choice(len(y), 4 * EXAMPLES, p=chance / chance.sum())
+    at = np.append(at, [y.argmin(), y.argmax()])
+    rest = {"sample_weight": chance[at] / chance[at].mean()} if weighs else {}
+    fitted = clone(classifier).fit(np.nan_to_num(X[at]), y[at], **rest)
+
+    def log_odds(at: slice) -> Floats:
+        return logit(fitted.predict_proba(np.nan_to_num(teacher.criteria(vectors[at]).T))[:, 1])
+
+    return in_chunks(log_odds, len(vectors)).astype(np.float32) if len(vectors) else own
+
+
+def _lesson(
+    vectors: Vectors, own: Floats, verdict: Verdict, visible: Floats, teacher: Evidence, seed: int
+) -> tuple[Floats, Ints, Floats]:
     random = np.random.default_rng(seed)
-    lift = -np.log(verdict.free_share)
+    lift = np.float32(-np.log(verdict.free_share))
     parts = [_blends(vectors, teacher, lift, random)]
     if len(vectors):
         parts.append(_examples(vectors, own + lift, verdict, visible, random))
     outcomes, y, weight = (np.hstack(arrays) for arrays in zip(*parts, strict=True))
-    X = teacher.criteria(Vectors(vectors.names, outcomes)).T
-    if start is None:
-        model = electre.fit_profiles(X, y, weight, names=teacher.names)
-        return electre.refine(
-            electre.fit_weights(model, X, y, weight),
-            X,
-            y,
-            weight,
-            max_iter=int(E("IT", 60)),
-            penalty=E("PEN", 0.01),
-        )
-    return electre.refine(
-        start.model,
-        X,
-        y,
-        weight,
-        slope=start.slope,
-        max_iter=int(E("IT", 60)),
-        penalty=E("PEN", 0.01),
-    )
+    return teacher.criteria(Vectors(vectors.names, outcomes)).T, y, weight
 
 
 def _examples(
@@ -80,7 +100,7 @@ def _examples(
 
 
 def _blends(
-    vectors: Vectors, teacher: Evidence, lift: float, random: np.random.Generator
+    vectors: Vectors, teacher: Evidence, lift: np.floating, random: np.random.Generator
 ) -> Examples:
     """Where examples are few, the teacher's word on blends of a match and a nonmatch stands in."""
     alike = random.random((len(vectors.names), BLENDS)) < random.uniform(0.2, 1, BLENDS)

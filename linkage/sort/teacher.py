@@ -18,7 +18,6 @@ from linkage.sort.evidence import Evidence, Group, Trait
 from linkage.sort.fellegi_sunter import FellegiSunter, levels, tally
 from linkage.sort.households import FIELD
 from linkage.sort.known import Known
-from linkage.sort.student import E
 
 SAMPLE_RECORDS, SAMPLE_PAIRS, RANDOM_PAIRS = 8000, 500_000, 30_000
 LEAST_RECOGNISABLE, MOST_VETOED = 0.25, 0.04
@@ -85,7 +84,7 @@ def _outline(records: Records, job: Job, start: FellegiSunter) -> Evidence:
             groups.append(Group((*fields, *[FIELD] * moved), evidence_cap(records, fields)))
     given = tuple(name for name in kinds if kinds[name] in ("given_name", "full_name"))
     births = tuple(n for n in kinds if kinds[n] == "date" and _spans_lifetimes(records, n))
-    traits = Trait("given name", given, E("LG", 0.5)), Trait("birth date", births, 0.3)
+    traits = Trait("given name", given, 0.5), Trait("birth date", births, 0.3)
     texts = {name for name in kinds if kinds[name] in ("text", "list", "number", "coordinates")}
     return Evidence(
         start,

@@ -1,0 +1,42 @@
+"""What run.json says of a finished linkage."""
+
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from linkage.resolve import LOOKALIKE
+from linkage.run import Run
+from linkage.sort.known import MATCH, NONMATCH
+
+LIBRARIES = ("electre-linkage", "numpy", "scipy", "pyarrow", "numba", "highspy", "nicknames")
+
+
+def summarise(run: Run, missed_share: float | None, notes: list[str]) -> dict[str, Any]:
+    classes, probability = run.codes(), run.decisions.table["probability"].to_numpy()
+    passes = run.info["passes"]
+    matches = np.bincount(run.candidates.passes[classes == MATCH], minlength=len(passes))
+    expected = {
+        "false_matches": (1 - probability[classes == MATCH]).sum(dtype=float),
+        "links_among_nonmatches": probability[classes == NONMATCH].sum(dtype=float),
+        "links_missed_by_blocking": missed_share and missed_share * probability.sum(dtype=float),
+    }
+    return run.info | {
+        "versions": {name: version(name) for name in LIBRARIES},
+        "seed": run.job.seed,
+        "passes": [one | {"matches": int(n)} for one, n in zip(passes, matches, strict=False)],
+        "expected": {name: count and round(float(count), 1) for name, count in expected.items()},
+        "warnings": notes + _warnings(run),
+    }
+
+
+def _warnings(run: Run) -> list[str]:
+    warnings = [f"{f['name']} has no records." for f in run.info["inputs"] if not f["records"]]
+    if not run.codes().any():
+        warnings.append("No pair of records is alike enough, so there are no links.")
+    if lookalikes := int((run.codes("reason") == LOOKALIKE).sum()):
+        warnings.append(
+            f"{lookalikes:,} convincing pairs lost to a rival, and are listed as possible. "
+            "If a file has duplicates, deduplicate it first or allow many links for a record."
+        )
+    return warnings
