@@ -111,11 +111,8 @@ def invented_profiles(people=200, seed=0):
 
 def link_figures(a, b, truth):
     links = linkage.link(a, b, job=AUTHOR_JOB).links
-    matches = links[links["class"] == "match"]
-    right = len(matches.merge(truth, on=["id_a", "id_b"]))
-    return (
-        f"precision {right / max(len(matches), 1):.4f}, recall {right / len(truth):.4f} (no labels)"
-    )
+    found = links.merge(truth, how="left", on=["id_a", "id_b"], indicator=True)
+    return pd.crosstab(found["class"], (found["_merge"] == "both").rename("true link"))
 
 
 def main():

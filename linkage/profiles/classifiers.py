@@ -24,7 +24,7 @@ def classifiers(seed: int = 0) -> dict[str, BaseEstimator]:
         Rotation(), DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2)
     )
     return {
-        "adaboost": AdaBoostClassifier(
+        "adaboost": AdaBoost(
             DecisionTreeClassifier(max_depth=3), n_estimators=200, random_state=seed
         ),
         "rotation-forest": make_pipeline(
@@ -42,6 +42,14 @@ def classifiers(seed: int = 0) -> dict[str, BaseEstimator]:
             ),
         ),
     }
+
+
+class AdaBoost(AdaBoostClassifier):
+    """The weighted vote as log-odds. The library's probabilities stop at 0.88, short of a match."""
+
+    def predict_proba(self, X: Floats) -> Floats:
+        vote = self.decision_function(X) * self.estimator_weights_.sum() / 2
+        return sigmoid(np.outer(vote, [-1, 1]))
 
 
 class Rotation(TransformerMixin, BaseEstimator):

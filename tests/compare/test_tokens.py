@@ -17,16 +17,17 @@ def cosine(a, b):
 
 
 @pytest.mark.parametrize(
-    ("name", "terms"),
-    [("tfidf", str.split), ("tfidf_ngrams", lambda v: grams(f" {v.replace(' ', '')} ", 3))],
+    ("name", "emphasis", "terms"),
+    [("tfidf", 1, str.split), ("tfidf_ngrams", 1.5, lambda v: grams(f" {v.replace(' ', '')} ", 3))],
 )
-def test_tfidf(agrees, phrases, name, terms):
+def test_tfidf(agrees, phrases, name, emphasis, terms):
     values = phrases + phrases[:5]  # A repeated value counts once for each record.
     holders = Counter(term for value in values for term in set(terms(value)))
 
     def weights(value):
         return {
-            term: (1 + math.log(count)) * math.log((len(values) + 2) / (holders[term] + 1))
+            term: (1 + math.log(count))
+            * math.log((len(values) + 2) / (holders[term] + 1)) ** emphasis
             for term, count in Counter(terms(value)).items()
         }
 

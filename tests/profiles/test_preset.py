@@ -7,7 +7,7 @@ import linkage
 from linkage.profiles import classifiers, friends, profile_job, with_friends_of_friends
 
 
-def accuracy(run, truth):
+def f1(run, truth):
     matches = run.links[run.links["class"] == "match"]
     return 2 * len(matches.merge(truth, on=["id_a", "id_b"])) / (len(matches) + len(truth))
 
@@ -22,7 +22,13 @@ def test_the_linker_runs_the_preset_from_a_job_file(profiles, job, tmp_path):
     (tmp_path / "job.toml").write_text(job.to_toml())
     run = linkage.link(a, b, job=tmp_path / "job.toml")
     assert run.job.fields.keys() == job.fields.keys()
-    assert accuracy(run, truth) > 0.9
+    assert f1(run, truth) > 0.9
+
+
+@pytest.mark.parametrize("name", ["logitboost", "rotation-forest", "logistic-model-tree"])
+def test_our_compositions_stand_in_for_electre_tri(profiles, job, name):
+    a, b, truth = profiles
+    assert f1(linkage.link(a, b, job=job, classifier=classifiers()[name]), truth) > 0.9
 
 
 def test_the_preset_with_a_gazetteer_and_name_counts(tmp_path):
@@ -48,9 +54,10 @@ def test_each_classifier_learns_a_curved_boundary_repeatably(name):
     assert (first.predict_proba(X) == second.predict_proba(X)).all()
 
 
-def test_logitboost_reaches_the_weighted_rates_of_rare_matches():
+@pytest.mark.parametrize("name", ["logitboost", "adaboost"])
+def test_boosting_reaches_the_weighted_rates_of_rare_matches(name):
     X, y, weight = [[0], [0], [1], [1]], np.array([0, 1, 0, 1]), np.array([9990, 10, 10, 90])
-    model = classifiers()["logitboost"].fit(X, y, weight)
+    model = classifiers()[name].fit(X, y, weight)
     assert model.predict_proba([[0], [1]])[:, 1] == pytest.approx([0.001, 0.9], rel=1e-3)
 
 
