@@ -106,7 +106,7 @@ def _with_counts(job: Job, sources: list[Source]) -> Job:
         column = source.columns.get(header)
         if column is None or header in job.ignore or len(column.values) > len(column.codes) / 10:
             return False
-        return bool(pc.all(pc.utf8_is_digit(column.values)).as_py())
+        return bool(pc.all(pc.match_substring_regex(column.values, r"^\d+(\.\d+)?$")).as_py())
 
     headers = [h for h in sources[0].columns if all(holds_counts(s, h) for s in sources)]
     return job.completed(fields={header: Field(columns=[header]) for header in headers})

@@ -16,7 +16,7 @@ from linkage.graph import Graph
 
 RANK = 128
 CANDIDATES = 40
-STRENGTH = 20.0
+STRENGTH = 15.0
 VIEW_WEIGHTS = 1.0, 0.5  # Structure, and attributes, which the linker weighs too.
 
 

@@ -56,11 +56,11 @@ class Networks:
             first_row += len(ids)
 
         attributes = None
-        if sources and all(source.columns for source in sources):
+        if sources and all(source.columns and len(source.ids) for source in sources):
             attributes = Attributes(nodes, sources, job, np.concatenate(rows))
             notes += [f"Attributes: {note}" for note in attributes.notes]
         elif any(source.columns for source in sources):
-            notes.append("A node table has only ids, so no attributes are compared.")
+            notes.append("A node table has no attributes, so none are compared.")
         ids = pa.array(np.concatenate([graph.ids for graph in graphs]), pa.string())
         starts = np.cumsum([0, *map(len, graphs)])
         return cls(graphs, Roster(tuple(names), starts, ids, np.arange(len(ids))), attributes)

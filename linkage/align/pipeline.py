@@ -77,12 +77,11 @@ def _structural_links(networks: Networks, seeds: Ints, method: str) -> Ints:
     graphs, starts = networks.graphs, networks.roster.starts
     structure = Votes(graphs) if method == "refine" else Subspace(graphs, [])
     found = refine(networks.priors(seeds, attributes=False), structure, ROUNDS[method] // 2)
-    _, entities = decide(graphs, found)
+    verdicts, _ = decide(graphs, found)
     return np.hstack(
         [
-            np.array([s.rows + starts[a], s.columns + starts[b]])[:, same]
+            np.array([s.rows + starts[a], s.columns + starts[b]])[:, verdicts[a, b].matched]
             for (a, b), s in found.items()
-            for same in [entities[a][s.rows] == entities[b][s.columns]]
         ]
     )
 
@@ -90,9 +89,9 @@ def _structural_links(networks: Networks, seeds: Ints, method: str) -> Ints:
 def _doubts(verdicts: dict[Pair, Verdicts], names: Sequence[str]) -> list[str]:
     doubts = []
     for (a, b), found in verdicts.items():
-        classes = np.array([*REASONS.values(), ""])[found.reasons[found.reasons != 0]]
-        if "match" not in classes and (len(classes) or not len(found.reasons)):
-            but = " but the seeds" if 0 in found.reasons else ""
+        seeded = found.reasons == list(REASONS).index("seed")
+        if not found.matched[~seeded].any() and not seeded.all():
+            but = " but the seeds" if seeded.any() else ""
             doubts.append(
                 f"No link{but} is asserted between {names[a]} and {names[b]}: no large part of "
                 "one fits the other in a way that chance or symmetry could not explain. The "

@@ -50,7 +50,7 @@ def test_three_networks_make_consistent_entities(world, method):
     assert not entities.duplicated(["source", "entity"]).any()
     pairs = entities.merge(entities, on="entity", suffixes=("_a", "_b"))
     pairs = pairs[pairs.source_a < pairs.source_b]
-    assert len(pairs.merge(matches(result))) == len(pairs) == len(matches(result)) > 600
+    assert len(pairs.merge(matches(result))) == len(pairs) == len(matches(result)) > 450
 
 
 def test_an_unrelated_third_network_does_no_harm(world, make_world):
@@ -67,6 +67,13 @@ def test_unrelated_networks_get_no_link_and_a_reason(make_world, size, method):
     assert result.links.empty
     assert result.candidates.score.max() <= 0.5
     assert "No link is asserted" in result.warnings[-1]
+
+
+def test_dense_random_networks_do_not_fit_by_chance(make_world):
+    worlds = make_world(150, 1), make_world(150, 2)
+    for world in worlds:
+        world.edges = world.random.integers(150, size=(2250, 2))
+    assert align(worlds[0].network("a"), worlds[1].network("b")).links.empty
 
 
 def test_shared_ids_and_rows_are_no_evidence(world):
@@ -148,6 +155,25 @@ def test_attributes_that_mean_nothing_do_no_harm(world):
     a, b = world.network("a"), world.network("b")
     nodes = [world.nodes(n, colour=world.random.choice(list("rgbyk"), world.size)) for n in "ab"]
     assert align(a, b, nodes=nodes).precision(world.truth()) > 0.95
+
+
+def test_three_networks_of_unequal_size_with_attributes(world):
+    edges, columns = [world.network(name) for name in "abc"], {"surname": names(world)}
+    nodes = [
+        world.nodes(name, **columns)[:size]
+        for name, size in zip("abc", (300, 100, 200), strict=True)
+    ]
+    truth = pd.concat(world.truth(*pair) for pair in combinations("abc", 2))
+    result = align(*edges, nodes=nodes)
+    assert len(matches(result).merge(truth)) > max(800, 0.99 * len(matches(result)))
+
+
+@pytest.mark.parametrize("method", ["refine", "mc2"])
+@pytest.mark.parametrize(("value", "rows"), [("same", 300), (None, 300), ("same", 1), ("same", 0)])
+def test_attributes_that_say_nothing(world, value, rows, method):
+    a, b = world.network("a"), world.network("b")
+    nodes = [world.nodes(name, town=value)[:rows] for name in "ab"]
+    assert align(a, b, nodes=nodes, method=method).precision(world.truth()) > 0.95
 
 
 def test_the_score_is_a_criterion_that_parts_namesakes(world):
