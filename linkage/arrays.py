@@ -40,5 +40,5 @@ def sigmoid(log_odds: Floats) -> Floats:
 
 
 def logit(probability: Floats | float) -> Floats:
-    probability = np.clip(probability, 1e-12, 1 - 1e-12)
+    probability = np.clip(probability, 1e-12, 1 - 1e-12, dtype=float)
     return np.log(probability / (1 - probability))

@@ -19,12 +19,20 @@ class Engine(Protocol):
     ) -> Iterator[Result]: ...
 
 
-def on_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Use every core, or `LINKAGE_THREADS` of them."""
+def on_threads(
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    meanwhile: Callable[[], None] | None = None,
+) -> Iterator[Result]:
+    """Use every core, or `LINKAGE_THREADS` of them. The calling thread runs `meanwhile`."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     threads = int(os.environ.get("LINKAGE_THREADS") or cores or 1)
     with ThreadPoolExecutor(threads) as pool:
-        yield from _in_order((pool.submit(work, item) for item in items), ahead=4 * threads)
+        futures: Iterable[Any] = (pool.submit(work, item) for item in items)
+        if meanwhile:
+            futures = list(futures)
+            meanwhile()
+        yield from _in_order(futures, ahead=4 * threads)
 
 
 def on_cluster(client: Any) -> Engine:

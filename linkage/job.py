@@ -52,9 +52,10 @@ class Pass(Strict):
 
     keys: list[str]
     max_block: pydantic.PositiveInt | None = None
+    training: bool = False  # Only for the records that the sorter is trained on.
 
     def __str__(self) -> str:
-        return " + ".join(self.keys) or "all pairs"
+        return (" + ".join(self.keys) or "all pairs") + " (for training)" * self.training
 
 
 class Job(Strict):

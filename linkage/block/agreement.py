@@ -60,7 +60,8 @@ def observed_agreement(keys: Keys, job: Job, left: Ints, right: Ints) -> Agreeme
 def covered(agreement: Agreement, passes: list[Pass]) -> Mask:
     found = np.zeros(LINKS, bool)
     for one in passes:
-        found |= np.all([agreement[name] for name in one.keys], axis=0)
+        if not one.training:
+            found |= np.all([agreement[name] for name in one.keys], axis=0)
     return found
 
 

@@ -36,8 +36,10 @@ class Index:
     def pair_count(self) -> int:
         return int(self.counts.sum(dtype=np.int64))
 
-    def pair_count_before(self, stop: int) -> int:
-        return int(self.counts[: np.searchsorted(self.lefts, np.int32(stop))].sum(dtype=np.int64))
+    def before(self, stop: int) -> "Index":
+        """The pairs whose left record lies before `stop`."""
+        end = np.searchsorted(self.lefts, self.lefts.dtype.type(stop))
+        return Index(self.lefts[:end], self.starts[:end], self.counts[:end], self.partners)
 
     def renumbered(self, records: Ints) -> "Index":
         """From positions among `records` to the records themselves."""
@@ -103,27 +105,42 @@ def merged_pairs(indexes: Sequence[Index], start: int, stop: int) -> tuple[Ints,
 
 def _sorted_entries(records: Records, keys: Sequence[Key]) -> tuple[Ints | None, Ints, int]:
     """Pack each entry's labels above its position, so that one plain sort groups the blocks."""
-    entries = [key.entries(records) for key in keys]
-    several = [owners for owners, _ in entries if owners is not None]
+    several = [key for key in keys if key.offsets is not None]
     if len(several) > 1:
         raise InputError("A pass can have only one `words` or `window` key.")
-    owners = several[0] if several else None
-    count = len(records) if owners is None else len(owners)
-    bits = count.bit_length()
-    packed, known, size = np.zeros(count, np.int64), np.ones(count, bool), 1
-    for key, (own, labels) in zip(keys, entries, strict=True):
-        labels = labels if owners is None or own is not None else labels[owners]
+    owners, packed, size = None, np.zeros(len(records), np.int64), 1
+    if several:
+        (owners, labels), size = several[0].entries(records), several[0].size
+        packed = labels.astype(np.int64)
+    bits = len(packed).bit_length()
+    for key in (key for key in keys if key.offsets is None):
         if size * key.size >> 63 - bits:
-            packed, size = np.unique(packed, return_inverse=True)[1], count
-        packed *= key.size
-        packed += labels
-        known &= labels >= 0
+            ranks, size = np.unique(packed, return_inverse=True)[1], len(packed)
+            packed = np.where(packed < 0, -1, ranks)
+        codes = records.columns[key.field].codes
+        _append_labels(packed, codes if owners is None else codes[owners], key.labels, key.size)
         size *= key.size
-    packed <<= bits
-    packed |= np.arange(count)
-    packed = packed[known]
+    packed = _numbered(packed, bits)
     packed.sort()
     return owners, packed, bits
+
+
+@njit(cache=True, nogil=True)
+def _append_labels(packed: Ints, codes: Ints, labels: Ints, size: int) -> None:
+    """A missing value makes the whole key -1."""
+    for at in range(len(packed)):
+        label = labels[codes[at]] if codes[at] >= 0 else -1
+        packed[at] = packed[at] * size + label if min(packed[at], label) >= 0 else -1
+
+
+@njit(cache=True, nogil=True)
+def _numbered(packed: Ints, bits: int) -> Ints:
+    kept = 0
+    for at in range(len(packed)):
+        key = packed[at]
+        packed[kept] = key << bits | at
+        kept += key >= 0
+    return packed[:kept]
 
 
 @njit(cache=True, nogil=True)

@@ -29,11 +29,10 @@ class Key:
     def size(self) -> int:
         return int(self.labels.max(initial=0)) + 1
 
-    def entries(self, records: Records) -> tuple[Ints | None, Ints]:
-        """Each record's label, -1 for none; or for many, the records and their labels."""
+    def entries(self, records: Records) -> tuple[Ints, Ints]:
+        """For a key with many labels: each record as often as it has labels, and those labels."""
+        assert self.offsets is not None
         column = records.columns[self.field]
-        if self.offsets is None:
-            return None, column.spread(self.labels, -1)
         counts = column.spread(np.diff(self.offsets), 0)
         owners = np.repeat(np.arange(len(records), dtype=np.int32), counts)
         return owners, self.labels[ranges(self.offsets[column.codes], counts)]

@@ -68,7 +68,10 @@ def plan(
         else:
             seen = block_sizes(sample, [made[name] for name in sets[best]]).sum()
             pairs = seen * (total / pair_count(sample.bounds))
-            costs[best] = max(costs[best], pairs - len(records))  # Links themselves cost nothing.
+            links = (
+                np.mean(np.all([agreement[name] for name in sets[best]], axis=0)) * records.lefts
+            )
+            costs[best] = max(costs[best], pairs - links)  # Links themselves cost nothing.
             counted.add(best)
     return passes
 
@@ -80,9 +83,14 @@ def _chance(key: Key, records: Records) -> float:
 
 def _rare_words(keys: Keys, records: Records, budget: float) -> list[Pass]:
     """Text seldom agrees exactly, so pair on shared words, rarest first."""
-    passes, repeated = [], repeated_fields(records)
+    passes, seen, repeated = [], [], repeated_fields(records)
     for field, described in records.fields.items():
-        if described.kind in ("text", "list") and field not in repeated:
+        if (
+            described.kind in ("text", "list")
+            and field not in repeated
+            and described.columns not in seen
+        ):
+            seen.append(described.columns)
             name = f"{field}:words"
             sizes = np.sort(block_sizes(records, [*keys.make([name]).values()]))
             beyond = sizes[np.cumsum(sizes) > max(budget, 20 * len(records))]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,18 @@ def read_sources(inputs: Sequence[Any], job: Job) -> list[Source]:
         if isinstance(given, list) and len(given) not in (0, 1, len(inputs)):
             raise InputError(f"The job has {len(given)} `{setting}` for {len(inputs)} files.")
     names = source_names(inputs)
-    return list(on_threads(lambda n: _read(inputs[n], names[n], job, n), range(len(inputs))))
+    return list(
+        on_threads(
+            lambda n: _read(inputs[n], names[n], job, n), range(len(inputs)), _load_libraries
+        )
+    )
+
+
+def _load_libraries() -> None:
+    """Reading leaves the interpreter idle, and later stages would wait half a second for these."""
+    for library in ("numba.np.arraymath", "scipy.optimize", "pulp"):
+        import_module(library)
+    _ = Column.of(pa.array([""])).hashes
 
 
 def source_names(inputs: Sequence[Any]) -> list[str]:

@@ -107,7 +107,9 @@ def _fold(values: Texts) -> Texts:
 
 def _split_words(values: Texts) -> Texts:
     joined = pc.replace_substring(values, "'", "")
-    spaced = _replacing(r"[^\pL\pN\pM ][^\pL\pN\pM]*| [^\pL\pN\pM]+", " ")(joined)
+    # Unicode classes take milliseconds to compile, which counts in a small job.
+    kept = "a-z0-9" if pc.all(pc.string_is_ascii(values)).as_py() else r"\pL\pN\pM"
+    spaced = _replacing(f"[^{kept} ][^{kept}]*| [^{kept}]+", " ")(joined)
     return pc.ascii_trim_whitespace(spaced)
 
 

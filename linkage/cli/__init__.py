@@ -1,10 +1,13 @@
 """The `linkage` command. Commands import their work when called, so that help is quick."""
 
+import atexit
+import gc
+import os
 import sys
 
 import typer
 
-from linkage.cli import align, attribute, linking, quality, review
+from linkage.cli import align, attribute, linking, quality, review, search
 from linkage.errors import InputError
 
 # Tracebacks must not show locals: they hold record values.
@@ -22,11 +25,17 @@ app.command()(review.review)
 app.command()(quality.sample)
 app.command()(quality.evaluate)
 app.command()(linking.reproduce)
+app.command()(search.search)
 app.command()(align.align)
 app.command()(attribute.attribute)
 
 
 def main() -> None:
+    # Our matrices are small, and idle BLAS threads would spin on the cores that we need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Nearly every object here comes from an import, and lives as long as the process.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (InputError, OSError) as error:

@@ -25,10 +25,12 @@ def date(column: Column) -> Scorer:
         agreed = same.sum(axis=0, dtype=np.int8)
         consistent = (same | (a == 0) | (b == 0)).all(axis=0)
         new_year = ((a[1] == 1) & (a[2] == 1)) | ((b[1] == 1) & (b[2] == 1))
+        slip = agreed == 2
+        slip[slip] = digits(left[slip], right[slip]) > 0.8
         ladder = [
             (consistent & (agreed == 2), 0.95),
             (same[0] & (a[1] == b[2]) & (a[2] == b[1]), 0.9),
-            (digits(left, right) > 0.8, 0.85),
+            (slip, 0.85),
             (agreed == 2, 0.8),
             (same[0] & (consistent | new_year), 0.75),
             (consistent, 0.6),

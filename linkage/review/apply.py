@@ -119,7 +119,9 @@ def _unreviewed(run: Run) -> Run:
     at = np.flatnonzero(pairs.passes == UNBLOCKED)
     never_compared = (pairs.vectors[at].grades == MISSING).all(axis=0)
     added = at[never_compared & (find(known.keys, pairs[at].keys) < 0)]
-    return replace(run, known=known, candidates=pairs[np.delete(np.arange(len(pairs)), added)])
+    kept = np.delete(np.arange(len(pairs)), added)
+    decisions = replace(run.decisions, table=run.decisions.table.take(kept))
+    return replace(run, known=known, candidates=pairs[kept], decisions=decisions)
 
 
 def _by_clerks(known: Known) -> np.ndarray:

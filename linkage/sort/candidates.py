@@ -70,6 +70,7 @@ class Scan:
     indexes: Sequence[Index]
     compare: Compare
     teacher: Evidence | None = None  # Without one, every pair is kept.
+    hopeless: float = 0  # Pairs with no more log-odds than this are dropped.
     first_pass: int = 0
     settled: Ints | None = None  # The sorted keys of pairs that need no second look.
 
@@ -86,6 +87,4 @@ class Scan:
         )
         if self.teacher is None:
             return found, made
-        # No context can rescue a pair that is no more alike than a random one.
-        hopeless = np.float32(self.teacher.baseline.prior + 1e-3)
-        return found[np.flatnonzero(self.teacher.log_odds(found.vectors) > hopeless)], made
+        return found[np.flatnonzero(self.teacher.log_odds(found.vectors) > self.hopeless)], made

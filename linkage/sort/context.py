@@ -12,6 +12,7 @@ from linkage.sort.known import CERTAIN
 from linkage.sort.rivalry import availability
 
 SUREST_GROUP = 12.0  # The most log-odds that a pair can owe to its group.
+FAR_FETCHED = -7.0
 LEAST_FREE = 0.02  # However complete the overlap seems, some records may have no partner.
 
 
@@ -23,6 +24,10 @@ class Verdict:
     unrivalled: Floats | None = None  # The log of the chance that both records are free.
     free_share: float = 1.0  # The same chance for a random pair.
     groups: Ints | None = None  # Each record's cluster.
+
+    def of(self, pairs: slice) -> "Verdict":
+        unrivalled = None if self.unrivalled is None else self.unrivalled[pairs]
+        return Verdict(self.log_odds[pairs], unrivalled, self.free_share)
 
     @cached_property
     def probability(self) -> Floats:
@@ -45,6 +50,15 @@ class Context:
 
     def expected_links(self, prior: float) -> float:
         return pair_count(self.bounds) * float(sigmoid(np.array(prior)))
+
+    def hopeless(self, prior: float) -> float:
+        """The log-odds from which no context can rescue a pair."""
+        as_random = prior + 1e-3
+        if self.clustered:
+            return as_random
+        return max(
+            as_random, FAR_FETCHED + float(np.log(self._free_share(self.expected_links(prior))))
+        )
 
     def weigh(
         self, left: Ints, right: Ints, log_odds: Floats, links: float, vetoed: Mask | None = None
@@ -74,10 +88,7 @@ class Context:
         """`links` is about how many there are among the left records before `stop`, or in all."""
         if not self.one_to_one:
             return Verdict(log_odds)
-        sizes, files = np.diff(self.bounds), len(self.bounds) - 1
-        lefts = sizes if stop is None else np.diff(np.minimum(self.bounds, stop))
-        places = lefts @ np.arange(files)[::-1], sizes @ np.append(0, np.cumsum(lefts > 0)[:-1])
-        free_share = float(np.prod([max(1 - links / (n + 2), LEAST_FREE) for n in places]))
+        free_share = self._free_share(links, stop)
         # A pair whose records are both still free is that much likelier than a random one.
         raised = log_odds - np.float32(np.log(free_share))
         unrivalled = availability(*self.places(left, right), raised)
@@ -90,3 +101,9 @@ class Context:
             return left, right
         file = np.repeat(np.arange(files), np.diff(self.bounds))
         return left * np.int64(files) + file[right], right * np.int64(files) + file[left]
+
+    def _free_share(self, links: float, stop: int | None = None) -> float:
+        sizes, files = np.diff(self.bounds), len(self.bounds) - 1
+        lefts = sizes if stop is None else np.diff(np.minimum(self.bounds, stop))
+        places = lefts @ np.arange(files)[::-1], sizes @ np.append(0, np.cumsum(lefts > 0)[:-1])
+        return float(np.prod([max(1 - links / (n + 2), LEAST_FREE) for n in places]))

@@ -28,6 +28,7 @@ from linkage.sort.teacher import fit_teacher
 
 MAX_PAIRS, MAX_KEPT = 5 * 10**9, 3 * 10**8
 SURE = 0.99
+TRAINED_ON = 40_000  # Left records, if some pass is for them alone.
 # How many pairs we would compare to find one more link. At first few: leftovers come cheaper.
 STRICT_WORTH, LOOSE_WORTH = 60, 2000
 
@@ -42,6 +43,13 @@ class Gathered:
     yields: list[dict[str, Any]] = field(default_factory=list)
     leftover_share: float = 1.0  # The share of all pairs that the leftover passes could reach.
     missed_share: float | None = None
+
+    @property
+    def examples(self) -> slice:
+        """The pairs to train on: those of the records for which every pass was run."""
+        if not any(one.training for one in self.job.passes or []):
+            return slice(None)
+        return slice(int(np.searchsorted(self.candidates.left, np.int32(TRAINED_ON))))
 
     @property
     def strict_passes(self) -> int:
@@ -81,7 +89,11 @@ class Gatherer:
         else:
             agreement = guessed_agreement(self.keys, job)
             worth = STRICT_WORTH * (len(records) / 2 + 50_000)
-            job = job.completed(passes=plan(self.keys, records, agreement, self.budget, worth))
+            passes = plan(self.keys, records, agreement, self.budget, worth)
+            if self.context.one_to_one and all(one.keys for one in passes):
+                # Relatives are the sorter's best examples of nonmatches, but a sample will do.
+                passes += [Pass(keys=g, max_block=1000, training=True) for g in job.groups or []]
+            job = job.completed(passes=passes)
         indexes = {"the given index": own} if own else self._indexes(records, job.passes or [])
         compare = self._comparing(Moves.none(self.homes))
         teacher = teacher or fit_teacher(records, job, [*indexes.values()], compare, self.known)
@@ -158,7 +170,10 @@ class Gatherer:
             lambda one: build_index(records, [keys[name] for name in one.keys], one.max_block),
             passes,
         )
-        indexes = list(self.progress.track("Blocking", built, len(passes)))
+        built = self.progress.track("Blocking", built, len(passes))
+        indexes = [
+            i.before(TRAINED_ON) if p.training else i for p, i in zip(passes, built, strict=True)
+        ]
         refuse_too_many(passes, indexes, MAX_PAIRS)
         return dict(zip(map(str, passes), indexes, strict=True))
 
@@ -167,7 +182,10 @@ class Gatherer:
     ) -> Gathered:
         """Add what the indexes make, slice by slice."""
         settled = found.candidates.keys if leftover else None
-        scan = Scan([*indexes.values()], compare, found.teacher, len(found.yields), settled)
+        hopeless = self.context.hopeless(found.teacher.baseline.prior)
+        scan = Scan(
+            [*indexes.values()], compare, found.teacher, hopeless, len(found.yields), settled
+        )
         spans = slices(scan.indexes, len(self.records))
         parts, made, kept = [found.candidates[:0]], np.zeros(len(indexes), np.int64), 0
         for part, counts in self.progress.track("Comparing", self.engine(scan, spans), len(spans)):

@@ -45,19 +45,22 @@ def learn(
 ) -> tuple[Sorter, Floats]:
     """The sorter, its cuts yet to be set, and the pairs' own log-odds by it or by `classifier`."""
     pairs, teacher, seed = found.candidates, found.teacher, found.job.seed
-    visible = np.where(pairs.passes >= found.strict_passes, np.float32(found.leftover_share), 1)
+    at = found.examples
+    visible = np.where(pairs.passes[at] >= found.strict_passes, np.float32(found.leftover_share), 1)
     own, fit = in_chunks(lambda at: teacher.log_odds(pairs.vectors[at]), len(pairs)), None
     # Without rivals no pair is a sure nonmatch, and more rounds would only repeat a guess.
     rounds = min(PAIR_ROUNDS // (len(pairs) + 1), MOST_ROUNDS) if context.one_to_one else 1
     for step in range(max(rounds, 1)):
         verdict = _in_context(pairs, teacher, own, context, known)
-        lesson = pairs.vectors, own, verdict, visible, teacher
+        lesson = pairs.vectors[at], own[at], verdict.of(at), visible, teacher
         fit, offset = train(*lesson, fit, seed + step), float(np.log(verdict.free_share))
         lowest = offset - fit.slope * fit.model.cutting_level
         most_context = SUREST_GROUP - lowest if context.clustered else -offset
         sorter = Sorter.build(teacher, fit, offset, most_context, (0, 0), (0, 0))
         own = sorter.log_odds(pairs.vectors)
-    return sorter, own if classifier is None else stand_in(classifier, *lesson, seed) + offset
+    if classifier is not None:
+        own = stand_in(classifier, *lesson, seed, pairs.vectors) + np.float32(offset)
+    return sorter, own
 
 
 def cuts(scores: Scores, job: Job, missed_share: float = 0) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from numba import njit
 
 from linkage.arrays import Floats, Ints
 
-ROUNDS = 6
+ROUNDS = 4
 
 
 def availability(left: Ints, right: Ints, log_odds: Floats) -> Floats:
@@ -19,10 +19,10 @@ def availability(left: Ints, right: Ints, log_odds: Floats) -> Floats:
     [-0.0, -0.0]
     """
     odds = np.exp(np.clip(log_odds, -200, 200), dtype=np.float64)
-    return np.log(_propagate(left, right, odds, ROUNDS))
+    return np.log(_propagate(left, right, odds, ROUNDS)).astype(np.float32)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _propagate(left: Ints, right: Ints, odds: Floats, rounds: int) -> Floats:
     free = np.ones((2, len(odds)))
     if len(odds) == 0:
@@ -33,10 +33,10 @@ def _propagate(left: Ints, right: Ints, odds: Floats, rounds: int) -> Floats:
         nodes, ours, theirs = (left, right)[step % 2], free[step % 2], free[1 - step % 2]
         offers[:] = 0
         for pair in range(len(odds)):
-            node, offer = nodes[pair], odds[pair] * theirs[pair]
+            node, offer = np.uint64(nodes[pair]), odds[pair] * theirs[pair]
             offers[node, 1] += min(offers[node, 0], offer)
             offers[node, 0] = max(offers[node, 0], offer)
         for pair in range(len(odds)):
-            node, offer = nodes[pair], odds[pair] * theirs[pair]
+            node, offer = np.uint64(nodes[pair]), odds[pair] * theirs[pair]
             ours[pair] = 1 / (1 + offers[node, 1] + (offers[node, 0] - offer))
     return free[0] * free[1]

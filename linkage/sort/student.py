@@ -51,8 +51,9 @@ def stand_in(
     visible: Floats,
     teacher: Evidence,
     seed: int,
+    scored: Vectors,
 ) -> Floats:
-    """Give a copy of a scikit-learn classifier the same lesson, and return its log-odds."""
+    """Give a copy of a scikit-learn classifier the same lesson, and return its log-odds of `scored`."""
     from sklearn.base import clone
     from sklearn.utils.validation import has_fit_parameter
 
@@ -70,9 +71,9 @@ def stand_in(
     fitted = clone(classifier).fit(np.nan_to_num(X[at]), y[at], **rest)
 
     def log_odds(at: slice) -> Floats:
-        return logit(fitted.predict_proba(np.nan_to_num(teacher.criteria(vectors[at]).T))[:, 1])
+        return logit(fitted.predict_proba(np.nan_to_num(teacher.criteria(scored[at]).T))[:, 1])
 
-    return in_chunks(log_odds, len(vectors)).astype(np.float32) if len(vectors) else own
+    return in_chunks(log_odds, len(scored)).astype(np.float32) if len(scored) else own
 
 
 def _lesson(

@@ -33,7 +33,7 @@ def fit_teacher(
 ) -> Evidence:
     """Learn from the first few left records against all the right ones: a small linkage itself."""
     stop = int(min(SAMPLE_RECORDS, records.lefts))
-    while stop > 1 and sum(index.pair_count_before(stop) for index in indexes) > SAMPLE_PAIRS:
+    while stop > 1 and sum(index.before(stop).pair_count for index in indexes) > SAMPLE_PAIRS:
         stop //= 2
     sample, _ = Scan(indexes, compare)((0, stop))
     others = compare(*_random_pairs(records, sample, stop, job.seed))
