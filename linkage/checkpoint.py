@@ -50,7 +50,8 @@ class Checkpoints:
 
 def _write(found: Gathered, path: Path) -> None:
     rest = vars(found) | {"teacher": found.teacher.to_dict(), "job": found.job.model_dump()}
-    table = rest.pop("candidates").to_table().replace_schema_metadata({"rest": json.dumps(rest)})
+    del rest["candidates"]
+    table = found.candidates.to_table().replace_schema_metadata({"rest": json.dumps(rest)})
     draft = path.with_suffix(".draft.checkpoint")
     feather.write_feather(table, draft, "uncompressed")
     draft.replace(path)

@@ -26,7 +26,9 @@ def on_threads(
 ) -> Iterator[Result]:
     """Use every core, or `LINKAGE_THREADS` of them. The calling thread runs `meanwhile`."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = int(os.environ.get("LINKAGE_THREADS") or cores or 1)
+    wanted = os.environ.get("LINKAGE_THREADS") or str(cores or 1)
+    if not wanted.isdecimal() or (threads := int(wanted)) == 0:
+        raise InputError(f"LINKAGE_THREADS must be a whole number above 0, not {wanted!r}.")
     with ThreadPoolExecutor(threads) as pool:
         futures: Iterable[Any] = (pool.submit(work, item) for item in items)
         if meanwhile:

@@ -19,14 +19,13 @@ from linkage.engine import open_engine
 from linkage.errors import InputError
 from linkage.job import Job
 from linkage.progress import Progress
-from linkage.resolve import decide
+from linkage.resolve import cut_and_decide, decide
 from linkage.roster import Roster
 from linkage.run import Run
-from linkage.sort.cuts import cuts_for_targets
 from linkage.sort.gather import Gatherer
 from linkage.sort.households import homes
 from linkage.sort.known import MATCH, Known, with_match_keys
-from linkage.sort.learn import cuts, learn, score
+from linkage.sort.learn import learn, score
 from linkage.sort.sorter import Sorter
 from linkage.summary import summarise
 
@@ -73,10 +72,8 @@ def run_job(
     if job.method == "classifier" and (classifier is None or model):
         raise InputError("The method 'classifier' needs `classifier=` in Python, and no model.")
     sorter = Sorter.load(model) if isinstance(model, str | Path) else model
-    objects = dict(
-        model=model, classifier=classifier, index=index, compare=compare, criteria=criteria
-    )
-    given = [name for name, value in objects.items() if value is not None]
+    objects = {"model": model, "classifier": classifier, "index": index, "compare": compare}
+    given = [name for name, value in objects.items() if value is not None] + [*(criteria or {})]
 
     with open_engine(scheduler) as engine:
         with stages.stage("reading"):
@@ -89,6 +86,8 @@ def run_job(
             taught = teach(known, roster, job) if teach else known
             own_pairs, comparer = _comparing(inputs, records, roster, job, index, compare)
             for name, scores in (criteria or {}).items():
+                if name in (*records.fields, "context"):
+                    raise InputError(f"The criterion {name!r} needs a name that no field has.")
                 comparer = with_scores(comparer, name, *roster.read_scores(scores))
             home = homes(records, job.household) if job.household and len(inputs) == 2 else None
 
@@ -114,9 +113,9 @@ def run_job(
             pairs, found.teacher, None if job.method == "fellegi-sunter" else own, context, known
         )
         if model is None or job.clerical_budget is not None:
-            baseline_cuts = cuts_for_targets(scores.baseline, job.precision, job.recall)
-            sorter = sorter.cut_at(cuts(scores, job, found.missed_share or 0), baseline_cuts)
-        decisions = decide(pairs, sorter, scores, context, known, job.method)
+            sorter, decisions = cut_and_decide(found, sorter, scores, context, known)
+        else:
+            decisions = decide(pairs, sorter, scores, context, known, job.method)
     saved.clear()
     info = {"inputs": files, "given": given, "passes": found.yields, "seconds": stages.seconds}
     run = Run(found.job, sorter, roster, pairs, known, decisions, info, inputs, taught, home)

@@ -9,6 +9,8 @@ from linkage.arrays import Floats, Ints, Mask, find, logit
 from linkage.job import Method
 from linkage.sort.candidates import Candidates
 from linkage.sort.context import Context
+from linkage.sort.cuts import cuts_for_budget, cuts_for_targets
+from linkage.sort.gather import Gathered
 from linkage.sort.known import CLASSES, MATCH, NONMATCH, POSSIBLE, Known
 from linkage.sort.learn import Scores
 from linkage.sort.sorter import Sorter
@@ -18,14 +20,36 @@ REASONS = (
     "one-to-one: a rival is about as good",
     "one-to-one: a rival is better",
     "one-to-one: a rival is better but the two may be duplicates",
+    "clustering: their entities differ",
 )
-SORTER, CONTESTED, BEATEN, LOOKALIKE = range(len(REASONS))
+SORTER, CONTESTED, BEATEN, LOOKALIKE, APART = range(len(REASONS))
 
 
 @dataclass(frozen=True)
 class Decisions:
     table: pa.Table  # A row for each candidate.
     entities: Ints  # For each record, one record of its entity.
+
+
+def cut_and_decide(
+    found: Gathered, sorter: Sorter, scores: Scores, context: Context, known: Known
+) -> tuple[Sorter, Decisions]:
+    """Place the profiles by the job's targets, or by its clerical budget, and sort."""
+    job, log_odds = found.job, scores.verdict.log_odds
+    baseline_cuts = cuts_for_targets(scores.baseline, job.precision, job.recall)
+
+    def sorted_at(cuts: tuple[float, float]) -> tuple[Sorter, Decisions]:
+        placed = sorter.cut_at(cuts, baseline_cuts)
+        return placed, decide(found.candidates, placed, scores, context, known, job.method)
+
+    if job.clerical_budget is None:
+        return sorted_at(
+            cuts_for_targets(log_odds, job.precision, job.recall, found.missed_share or 0)
+        )
+    # Ties and vetoed pairs are possible whatever the band, so they have first call on the budget.
+    classes = sorted_at(cuts_for_budget(log_odds, 0))[1].table["class"]
+    forced = classes.combine_chunks().indices.to_numpy() == POSSIBLE
+    return sorted_at(cuts_for_budget(log_odds[~forced], max(job.clerical_budget - forced.sum(), 0)))
 
 
 def decide(
@@ -57,6 +81,13 @@ def decide(
     if entities is None:
         entities = np.arange(context.bounds[-1], dtype=np.int32)
         entities[pairs.right[classes == MATCH]] = pairs.left[classes == MATCH]
+    else:
+        apart = (
+            (entities[pairs.left] != entities[pairs.right])
+            & (classes == MATCH)
+            & (reasons == SORTER)
+        )
+        classes[apart], reasons[apart] = POSSIBLE, APART
     columns = {
         "class": _words(classes, CLASSES),
         "probability": _rounded(probability, 5),

@@ -170,13 +170,8 @@ class Run:
                 (draft / "report.html").write_text(render(self), encoding="utf-8")
             for name in keep:
                 (draft / name).unlink()
-            written = dict(
-                report=report,
-                format=format,
-                nonmatches=nonmatches,
-                joined=joined,
-                households=households,
-            )
+            written = {"report": report, "format": format, "nonmatches": nonmatches}
+            written |= {"joined": joined, "households": households}
             info = {"format": FORMAT} | self.info | {"counts": self.counts(), "written": written}
             (draft / "run.json").write_text(json.dumps(info))
         return Path(out)

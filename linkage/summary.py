@@ -7,7 +7,7 @@ import numpy as np
 
 from linkage.resolve import LOOKALIKE
 from linkage.run import Run
-from linkage.sort.known import MATCH, NONMATCH
+from linkage.sort.known import MATCH, NONMATCH, POSSIBLE
 
 LIBRARIES = ("electre-linkage", "numpy", "scipy", "pyarrow", "numba", "highspy", "nicknames")
 
@@ -39,4 +39,10 @@ def _warnings(run: Run) -> list[str]:
             f"{lookalikes:,} convincing pairs lost to a rival, and are listed as possible. "
             "If a file has duplicates, deduplicate it first or allow many links for a record."
         )
+    possible = run.codes() == POSSIBLE
+    if (budget := run.job.clerical_budget) is not None and possible.sum() > budget:
+        warnings.append(f"{possible.sum():,} pairs are tied or vetoed, which exceeds the budget.")
+    pairs, entities = run.candidates, run.decisions.entities
+    if joined := int((entities[pairs.left[possible]] == entities[pairs.right[possible]]).sum()):
+        warnings.append(f"{joined:,} possible pairs are likelier than not, and share an entity.")
     return warnings

@@ -120,9 +120,9 @@ def _sorted_entries(records: Records, keys: Sequence[Key]) -> tuple[Ints | None,
         codes = records.columns[key.field].codes
         _append_labels(packed, codes if owners is None else codes[owners], key.labels, key.size)
         size *= key.size
-    packed = _numbered(packed, bits)
-    packed.sort()
-    return owners, packed, bits
+    entries = _numbered(packed, bits)
+    entries.sort()
+    return owners, entries, bits
 
 
 @njit(cache=True, nogil=True)

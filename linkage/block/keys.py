@@ -50,7 +50,7 @@ class Key:
             labels = self.labels[ranges(self.offsets[codes], counts)]
             rare = uses[labels] <= np.median(uses[self.labels])
             sides.append(pair_keys(np.repeat(known, counts), labels)[rare])
-        agree[np.intersect1d(*sides) >> 32] = True
+        agree[np.intersect1d(sides[0], sides[1]) >> 32] = True
         return agree
 
 
@@ -102,8 +102,10 @@ def make_key(records: Records, name: str) -> Key:
         return Key(field, Column.stack([every_value]).codes)
     if form == "words":
         return Key(field, column.words[0].codes, column.words[1])
-    if form.startswith("window") and form[6:].isdigit():
+    if form.startswith("window") and form[6:].isdecimal() and int(form[6:]) < 1000:
         return _neighbourhood(field, column, reach=int(form[6:]) // 2)
+    if form.startswith("window"):
+        raise InputError(f"In the key {name!r}, `window` needs a width under 1000, as in window5.")
     raise InputError(f"There is no key {name!r}. {suggest(form, [*FORMS, 'words', 'window5'])}")
 
 

@@ -38,8 +38,8 @@ def infer_groups(records: Records) -> list[list[str]]:
         touched = [group for group in groups if not group.isdisjoint(pair)]
         groups = [group for group in groups if group not in touched] + [set(pair).union(*touched)]
     # People who move keep their names, so the rest of such a group is a group of its own.
-    names = {name for name in kinds if kinds[name] in PERSONAL_NAMES}
-    groups += [group - names for group in groups if group & names and len(group - names) > 1]
+    kept = {name for name in kinds if kinds[name] in PERSONAL_NAMES}
+    groups += [group - kept for group in groups if group & kept and len(group - kept) > 1]
     return sorted(map(sorted, groups), key=lambda group: (len(group), group))
 
 

@@ -1,6 +1,7 @@
 """From the user's inputs to encoded records and a complete job."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -36,11 +37,11 @@ def prepare(
             "List the columns that do not identify a record under `ignore` in a job file."
         )
     records = encode(sources, fields, notes)
+    for name in chain(*job.groups or [], job.household or [], *job.swaps or []):
+        records.column(name)
     groups = infer_groups(records) if job.groups is None and infer else job.groups or []
     household = infer_household(records, groups) if job.household is None else job.household
     swaps = infer_swaps(records) if job.swaps is None else job.swaps
-    for name in (name for names in (*groups, household, *swaps) for name in names):
-        records.column(name)
     job = job.completed(
         id=[source.id_column for source in sources],
         fields=records.fields,

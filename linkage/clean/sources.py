@@ -95,7 +95,8 @@ def fingerprint(data: str | pa.Table) -> str:
 
 
 def _read(data: Any, name: str, job: Job, file: int) -> Source:
-    wanted = job.id[min(file, len(job.id) - 1)] if isinstance(job.id, list) and job.id else job.id
+    named = job.id if isinstance(job.id, list) else [job.id]
+    wanted = named[min(file, len(named) - 1)] if named else None
     table = read_table(data, job.layout(file), id_column=wanted or None)
     path = str(Path(data).expanduser().resolve()) if isinstance(data, str | Path) else None
     sha256 = fingerprint(path or table)

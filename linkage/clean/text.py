@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
-Texts = pa.StringArray
+Texts: TypeAlias = pa.StringArray
 
 # Other scripts keep their letters: transliteration would merge names that only sound alike.
 LATIN_EXTRAS = re.compile("[\u00c0-\u024f\u02b0-\u036f\u1e00-\u1eff\u2018\u2019]")

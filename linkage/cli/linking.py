@@ -87,9 +87,8 @@ def demo(out: Annotated[Path, Option(help="The folder for the results.")] = Path
     _finish(run, out)
     matches = run.links[run.links["class"] == "match"]
     right = len(matches.merge(truth))
-    typer.echo(
-        f"Of {len(truth):,} true links, {right:,} are matches; {len(matches) - right} matches are false."
-    )
+    wrong = len(matches) - right
+    typer.echo(f"Of {len(truth):,} true links, {right:,} are matches; {wrong} matches are false.")
     first = run.links.nsmallest(1, "probability").iloc[0]
     typer.echo(f"Next, try: linkage explain {out} {first.id_a} {first.id_b}")
 

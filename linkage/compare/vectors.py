@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,7 +27,7 @@ class Vectors:
         matrix = np.asarray(similarities, dtype=float)
         if matrix.ndim != 2 or (matrix < 0).any() or (matrix > 1 + 1e-6).any():
             raise InputError("Comparison vectors must be a table of similarities from 0 to 1.")
-        labels = names or getattr(similarities, "columns", range(matrix.shape[1]))
+        labels: Any = names or getattr(similarities, "columns", range(matrix.shape[1]))
         return cls(tuple(map(str, labels)), outcomes(matrix.T))
 
     def __len__(self) -> int:

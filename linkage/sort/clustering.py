@@ -33,7 +33,7 @@ def cluster(
     support = np.zeros(len(left))
     open_pairs, edge_of = np.arange(len(left)), np.arange(len(left))
     a, b, total = left, right, probability.astype(float)
-    listed = np.ones(len(left))
+    listed: np.ndarray = np.ones(len(left))
     while True:
         same_file = sum(held[a] * held[b] for held in by_file)
         pairs = size[a] * size[b] - same_file

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
@@ -106,4 +107,4 @@ class Context:
         sizes, files = np.diff(self.bounds), len(self.bounds) - 1
         lefts = sizes if stop is None else np.diff(np.minimum(self.bounds, stop))
         places = lefts @ np.arange(files)[::-1], sizes @ np.append(0, np.cumsum(lefts > 0)[:-1])
-        return float(np.prod([max(1 - links / (n + 2), LEAST_FREE) for n in places]))
+        return prod(max(1 - links / (int(n) + 2), LEAST_FREE) for n in places)

@@ -7,6 +7,7 @@ from linkage.arrays import Floats, logit, sigmoid
 # Whatever the targets allow, a pair between these probabilities is worth a clerk's look,
 # and one beyond these is not.
 DOUBTFUL, FAR_FETCHED = (0.1, 0.9), (0.01, 0.9999)
+LEAST_ALLOWANCE = 0.05  # Of one error. Among a handful of links, targets would allow none.
 CAUTION = 2  # Predicted errors can be out by this factor.
 
 
@@ -16,15 +17,17 @@ def cuts_for_targets(
     """The narrowest band of log-odds whose faultless review is expected to meet the targets.
 
     >>> log_odds = np.array([9.0] * 1000 + [4, 3, 2.5, -3, -4, -9])
-    >>> [round(cut, 1) for cut in cuts_for_targets(log_odds, 0.9996, 0.99995)]
+    >>> [round(cut, 1) for cut in cuts_for_targets(log_odds, 0.9996, 0.9999)]
     [-3.0, 2.5]
     """
     links = float(sigmoid(log_odds).sum(dtype=float))
     # No review can make up for what blocking lost, so that takes at most half the allowance.
-    may_miss = (1 - recall) * links / CAUTION
+    may_miss, may_err = (
+        max((1 - t) * links / CAUTION, LEAST_ALLOWANCE) for t in (recall, precision)
+    )
     may_miss -= min(missed_share * links, may_miss / 2)
     lower = -_cut(-log_odds, may_miss, 1 - DOUBTFUL[0], 1 - FAR_FETCHED[0])
-    return lower, _cut(log_odds, (1 - precision) * links / CAUTION, DOUBTFUL[1], FAR_FETCHED[1])
+    return lower, _cut(log_odds, may_err, DOUBTFUL[1], FAR_FETCHED[1])
 
 
 def cuts_for_budget(log_odds: Floats, budget: int) -> tuple[float, float]:

@@ -99,7 +99,8 @@ class Evidence:
     def from_dict(cls, saved: dict[str, Any]) -> "Evidence":
         fields = saved["fields"]
         m, u = (
-            np.reshape([f[key] for f in fields.values()], (len(fields), LEVELS)) for key in "mu"
+            np.array([f[key] for f in fields.values()], float).reshape(len(fields), LEVELS)
+            for key in "mu"
         )
         return cls(
             FellegiSunter(tuple(fields), m, u, float(saved["prior"])),

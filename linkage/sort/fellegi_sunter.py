@@ -114,7 +114,7 @@ def _shares(counts: Floats) -> Floats:
 def _rising_log_ratios(m: Floats, u: Floats) -> Floats:
     """log(m / u), pooling partial levels until more alike is never less evidence."""
     pools: list[tuple[int, float, float]] = []
-    for level in np.flatnonzero(m > 0):
+    for level in np.flatnonzero(m > 0).tolist():
         pool = (level, m[level], u[level])
         while level < LEVELS - 1 and pools and pools[-1][1] * pool[2] > pool[1] * pools[-1][2]:
             first, m_below, u_below = pools.pop()

@@ -170,9 +170,9 @@ class Gatherer:
             lambda one: build_index(records, [keys[name] for name in one.keys], one.max_block),
             passes,
         )
-        built = self.progress.track("Blocking", built, len(passes))
+        shown = self.progress.track("Blocking", built, len(passes))
         indexes = [
-            i.before(TRAINED_ON) if p.training else i for p, i in zip(passes, built, strict=True)
+            i.before(TRAINED_ON) if p.training else i for p, i in zip(passes, shown, strict=True)
         ]
         refuse_too_many(passes, indexes, MAX_PAIRS)
         return dict(zip(map(str, passes), indexes, strict=True))

@@ -31,6 +31,8 @@ class Known:
         self, a: Ints, b: Ints, classes: Ints | int, reason: str, overrule: bool = False
     ) -> "Known":
         """What is already known stands, unless the new pairs `overrule` it."""
+        if len(a) == 0:
+            return self
         texts = tuple(dict.fromkeys((*self.reason_texts, reason)))
         old = self.keys, self.classes, self.reasons
         new = np.broadcast_arrays(
@@ -70,7 +72,7 @@ class Known:
 
 
 def with_match_keys(known: Known, records: Records, keys: list[list[str]], unique: bool) -> Known:
-    """Each key in turn links the records that agree on it: if `unique`, only free ones, one each."""
+    """Each key in turn links the records that agree on it: if `unique`, free ones, one each."""
     for names in keys:
         free = np.arange(len(records), dtype=np.int32)
         if unique:

@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 
 from linkage.arrays import Floats
-from linkage.job import Job
 from linkage.sort.candidates import Candidates
 from linkage.sort.context import SUREST_GROUP, Context, Verdict
-from linkage.sort.cuts import cuts_for_budget, cuts_for_targets
 from linkage.sort.evidence import Evidence
 from linkage.sort.gather import Gathered
 from linkage.sort.known import Known
@@ -61,12 +59,6 @@ def learn(
     if classifier is not None:
         own = stand_in(classifier, *lesson, seed, pairs.vectors) + np.float32(offset)
     return sorter, own
-
-
-def cuts(scores: Scores, job: Job, missed_share: float = 0) -> tuple[float, float]:
-    if job.clerical_budget is not None:
-        return cuts_for_budget(scores.verdict.log_odds, job.clerical_budget)
-    return cuts_for_targets(scores.verdict.log_odds, job.precision, job.recall, missed_share)
 
 
 def _in_context(

@@ -119,8 +119,12 @@ class Sorter:
             if model.profiles.shape != (2, len(teacher.names) + len(teacher.traits) + 1):
                 raise ValueError("it needs two profiles, with a value for each criterion")
             (low, high), (least, most) = (map(float, saved[k]) for k in ("cuts", "baseline_cuts"))
-            return cls(teacher, model, float(saved["slope"]), (low, high), (least, most))
-        except (ValueError, LookupError, TypeError) as error:
+            sorter = cls(teacher, model, float(saved["slope"]), (low, high), (least, most))
+            # Scoring one pair finds whatever else does not fit together.
+            names = teacher.baseline.names
+            sorter.log_odds(Vectors.of(np.ones((1, len(names))), names))
+            return sorter
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(f"{path} is not a linkage model: {error!r}") from None
 
 

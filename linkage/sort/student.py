@@ -53,7 +53,7 @@ def stand_in(
     seed: int,
     scored: Vectors,
 ) -> Floats:
-    """Give a copy of a scikit-learn classifier the same lesson, and return its log-odds of `scored`."""
+    """Give a scikit-learn classifier the same lesson, and return its log-odds of `scored`."""
     from sklearn.base import clone
     from sklearn.utils.validation import has_fit_parameter
 

@@ -53,7 +53,7 @@ def fit_teacher(
         matched = context.rivals(sample.left, sample.right, log_odds, links, stop).probability
         # EM finds some class even in files with nobody in common: relatives, most often.
         allowed = matched @ recognisable * (1 / LEAST_RECOGNISABLE - 1)
-        matched[~recognisable] *= min(allowed / (matched @ ~recognisable + 1e-9), 1)
+        matched[~recognisable] *= min(float(allowed / (matched @ ~recognisable + 1e-9)), 1)
         return matched
 
     for _ in range(ROUNDS):
