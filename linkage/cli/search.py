@@ -1,0 +1,119 @@
+"""`linkage search`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from linkage.errors import InputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Results = tuple["pa.Table", dict[str, Any]]
+
+
+def search(
+    register: Annotated[Path, Argument(help="The records; or with --connections, id and text.")],
+    queries: Annotated[Path, Argument(help="Records; or with --connections, query and searcher.")],
+    out: Annotated[Path, Option(help="The folder for the results.")],
+    top: Annotated[int, Option(help="How many results to keep for each query.")] = 5,
+    id: Annotated[str | None, Option(help="The column of record ids.")] = None,
+    job: Annotated[Path | None, Option(help="A job.toml, with the register as first file.")] = None,
+    model: Annotated[Path | None, Option(help="A model.json, to use without training.")] = None,
+    index: Annotated[
+        Path | None, Option(help="Keep the index here, for next time. It holds record values.")
+    ] = None,
+    rebuild: Annotated[bool, Option("--rebuild", help="Replace the kept index.")] = False,
+    expected: Annotated[
+        float | None, Option(help="The share of queries that are in the register; else 0.5.")
+    ] = None,
+    connections: Annotated[
+        Path | None, Option(help="An edge list: search people by topic, not records.")
+    ] = None,
+    weights: Annotated[
+        tuple[float, float, float] | None,
+        Option(help="Of content, connections in common, and PageRank."),
+    ] = None,
+    directed: Annotated[bool, Option("--directed", help="Connections have a direction.")] = False,
+) -> None:
+    """Look records up in a register, or search people by topic."""
+    if connections and (id or job or model or index or rebuild or expected is not None):
+        raise InputError("With --connections, the options are --top, --weights and --directed.")
+    if not connections and (weights or directed):
+        raise InputError("--weights and --directed are for a search by topic. Add --connections.")
+    if index and (_within(index, out) or _within(out, index)):
+        raise InputError("The index holds record values. Give it a folder apart from --out.")
+    from linkage.write import RUN_FILE, check_folder, new_folder, write_table
+
+    check_folder(out, inputs=filter(None, [register, queries, job, model, connections]))
+    if (out / "blocks.npy").exists():
+        raise InputError(f"{out} is an index. Name another folder for the results.")
+    if connections:
+        table, info = _by_topic(register, queries, connections, directed, top, weights or ())
+    else:
+        options = {"id": id, "job": job, "model": model}
+        share = 0.5 if expected is None else expected
+        table, info = _look_up(register, queries, index, rebuild, top, share, options)
+    with new_folder(out) as draft:
+        write_table(table, draft / "results.csv")
+        (draft / RUN_FILE).write_text(json.dumps(info))
+    counts = ", ".join(f"{count:,} {name}" for name, count in info["counts"].items())
+    typer.echo(f"{counts}. The results are in {out / 'results.csv'}.")
+
+
+def _look_up(
+    path: Path,
+    queries: Path,
+    index: Path | None,
+    rebuild: bool,
+    top: int,
+    expected: float,
+    options: dict[str, Any],
+) -> Results:
+    from linkage.clean.sources import fingerprint
+    from linkage.search.register import Register, check_options
+    from linkage.sort.known import CLASSES
+    from linkage.write import check_folder
+
+    check_options(top, expected)
+    given = {n: fingerprint(str(o)) if isinstance(o, Path) else o for n, o in options.items() if o}
+    if index:
+        check_folder(index)
+    kept = index is not None and index.exists() and any(index.iterdir())
+    if index and kept and not (index / "blocks.npy").exists():
+        raise InputError(f"{index} holds other results. Name a new folder for the index.")
+    if index and kept and not rebuild:
+        try:
+            register = Register.load(index, path)
+        except InputError as error:
+            raise InputError(f"{error} To do so, add --rebuild.") from None
+        if not given.items() <= register.info.get("options", {}).items():
+            raise InputError(f"{index} was built with another id, job or model. Add --rebuild.")
+    else:
+        register = Register.build(path, queries, **options)
+        register.info["options"] = given
+        for warning in register.info["warnings"]:
+            typer.echo(f"Note: {warning}", err=True)
+        if index:
+            register.save(index)
+    typer.echo(f"{register}. The model was {register.info['model']}.")
+    table = register.search_table(queries, top, expected)
+    best = table["class"].filter(table["rank"].to_numpy() == 1).to_pylist()
+    counts = {"queries": len(best)} | {name: best.count(name) for name in reversed(CLASSES)}
+    return table, {"register": register.info, "expected": expected, "counts": counts}
+
+
+def _by_topic(
+    people: Path, queries: Path, edges: Path, directed: bool, top: int, weights: tuple[float, ...]
+) -> Results:
+    from linkage.search.topics import search_topics
+
+    table, count = search_topics(people, edges, queries, directed, top, weights)
+    return table, {"counts": {"queries": count, "people found": len(table)}}
+
+
+def _within(path: Path, folder: Path) -> bool:
+    return path.resolve().is_relative_to(folder.resolve())

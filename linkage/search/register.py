@@ -1,0 +1,192 @@
+"""A register, indexed for look-ups."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.arrays import Ints, logit
+from linkage.clean.column import Column
+from linkage.clean.prepare import prepare
+from linkage.clean.records import Records
+from linkage.clean.sources import fingerprint, read_sources
+from linkage.clean.standardise import PLACEHOLDER
+from linkage.errors import InputError
+from linkage.job import Job, Pass
+from linkage.search.blocks import SHORTLIST, Blocks, block_hashes, search_passes
+from linkage.search.judge import Values, compare, judge
+from linkage.search.queries import clean_queries, read_queries, unused_column
+from linkage.search.store import read_index, write_index
+from linkage.search.train import from_examples, one_file, rehearse
+from linkage.sort.households import FIELD
+from linkage.sort.sorter import Sorter
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+RESULTS = pa.schema(
+    {
+        "query_id": pa.string(),
+        "register_id": pa.string(),
+        "rank": pa.int64(),
+        "class": pa.string(),
+        "probability": pa.float64(),
+        "reason": pa.string(),
+    }
+)
+NOBODY = {"rank": 1, "class": "nonmatch", "reason": "no record shares a blocking key"}
+
+
+@dataclass(frozen=True, repr=False)
+class Register:
+    """Make one with `build` or `load`, then `search` it any number of times."""
+
+    ids: pa.StringArray  # In the order of the records.
+    records: Records
+    blocks: Blocks
+    job: Job
+    sorter: Sorter
+    info: dict[str, Any]
+
+    @classmethod
+    def build(
+        cls,
+        register: Any,
+        examples: Any = None,
+        *,
+        job: Job | Mapping[str, Any] | str | Path | None = None,
+        model: Sorter | str | Path | None = None,
+        **settings: Any,
+    ) -> "Register":
+        """Index a path or frame. Any setting of a job, such as `id`, may be given as a keyword.
+
+        examples: queries like those to come, to learn their columns and their faults from.
+        job, model: those of an earlier run, in which the register was the first file.
+        """
+        job = Job.load(job, **settings)
+        sorter = Sorter.load(model) if isinstance(model, str | Path) else model
+        origin = "given" if sorter else "learned from the register"
+        if examples is not None:
+            job, learned = from_examples(register, examples, job, learn=sorter is None)
+            if learned:
+                sorter, origin = learned, "learned from the queries"
+        notes: list[str] = []
+        bare = one_file(job, 0).completed(groups=[], household=[], swaps=[])
+        (file,), (ids,), records, own = prepare([register], bare, notes)
+        if not any(len(column.values) for column in records.columns.values()):
+            raise InputError("The register has no values that tell records apart. Check the file.")
+        if sorter is None or job.passes is None:
+            run = rehearse(records, job)
+            planned = {name: getattr(run.job, name) for name in ("passes", "leftover_passes")}
+            job, sorter = job.completed(swaps=run.job.swaps, **planned), sorter or run.sorter
+        # A field keeps its columns in the other files, for queries that use those.
+        fields = job.fields | {
+            name: field.model_copy(update={"columns": job.fields.get(name, field).columns})
+            for name, field in own.fields.items()
+        }
+        if lacking := {*sorter.teacher.baseline.names} - {*fields, FIELD}:
+            raise InputError(
+                f"The model needs the fields {', '.join(sorted(lacking))}. "
+                "Give it the job.toml that it was fitted with."
+            )
+        job = job.completed(id=job.id or own.id, fields=fields, infer_fields=False)
+        info = {name: file[name] for name in ("path", "sha256", "records")}
+        info |= {"model": origin, "warnings": notes}
+        blocks = Blocks.of(records, search_passes(job, records))
+        return cls(ids.take(records.rows), records, blocks, job, sorter, info)
+
+    @classmethod
+    def load(cls, folder: str | Path, register: Any = None) -> "Register":
+        """Load an index, unless `register`, or else the file that it was built from, differs."""
+        index = cls(*read_index(folder))
+        if register is None and (path := index.info["path"]) and Path(path).exists():
+            register = path
+        if isinstance(register, str | Path):
+            now = fingerprint(str(Path(register).expanduser()))
+        elif register is not None:
+            now = read_sources([register], one_file(index.job, 0))[0].sha256
+        if register is not None and now != index.info["sha256"]:
+            raise InputError(f"The register has changed since {folder} was built. Build it again.")
+        return index
+
+    def save(self, folder: str | Path) -> None:
+        """Write the index. It holds the register's values: guard it as you do the register."""
+        write_index(folder, (self.ids, self.records, self.blocks, self.job, self.sorter, self.info))
+
+    def search(self, queries: Any, k: int = 5, expected: float = 0.5) -> "pd.DataFrame":
+        """The best k records for each query of a path or frame, or for one dict.
+
+        expected: the chance that a query is in the register, before its values are seen.
+        """
+        return self.search_table(queries, k, expected).to_pandas()
+
+    def search_table(self, queries: Any, k: int = 5, expected: float = 0.5) -> pa.Table:
+        check_options(k, expected)
+        source = read_queries(queries, self.job)
+        fields = {name: self.job.fields[name] for name in self.records.fields}
+        columns, unused = clean_queries(source, fields)
+        for header in unused:
+            if isinstance(queries, Mapping):
+                raise InputError(unused_column(header, fields))
+            logging.getLogger(__name__).warning(unused_column(header, fields))
+        columns = {name: self._without_placeholders(name, c) for name, c in columns.items()}
+        prior = float(logit(expected) - np.log(len(self.ids)))
+        rows = []
+        for name, (values, hashes) in zip(source.ids.to_pylist(), self._each(columns), strict=True):
+            rows += [{"query_id": name, **row} for row in self._look_up(values, hashes, prior, k)]
+        return pa.Table.from_pylist(rows, RESULTS)
+
+    def __repr__(self) -> str:
+        return f"Register of {len(self.ids):,} records by {', '.join(self.records.fields)}"
+
+    @cached_property
+    def _passes(self) -> list[Pass]:
+        return search_passes(self.job, self.records)
+
+    def _holders(self, name: str, column: Column) -> Ints:
+        """How many records of the register hold each of the column's values."""
+        each = Column(column.values, np.arange(len(column.values)))
+        ((_, hashes),) = block_hashes({name: each}, [Pass(keys=[name])])
+        return self.blocks.spans(hashes)[1]
+
+    def _without_placeholders(self, name: str, column: Column) -> Column:
+        """One query cannot show that `unknown` is a gap. It is, if no record has it as a value."""
+        stock = pc.match_substring_regex(column.values, PLACEHOLDER)
+        if not stock.true_count or self.job.fields[name].kind == "number":
+            return column
+        gap = pc.and_(stock, self._holders(name, column) == 0)
+        return column.recode(pc.if_else(gap, "", column.values))
+
+    def _each(self, columns: dict[str, Column]) -> list[tuple[Values, Ints]]:
+        """Each query's values, and the hashes of its blocks."""
+        values = [
+            zip(c.texts().to_pylist(), c.spread(self._holders(name, c), 0), strict=True)
+            for name, c in columns.items()
+        ]
+        queries = [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
+        owners, hashes = map(np.concatenate, zip(*block_hashes(columns, self._passes), strict=True))
+        ends = np.cumsum(np.bincount(owners, minlength=len(queries)))
+        return list(zip(queries, np.split(hashes[np.argsort(owners)], ends)[:-1], strict=True))
+
+    def _look_up(self, values: Values, hashes: Ints, prior: float, k: int) -> list[dict[str, Any]]:
+        candidates = self.blocks.shortlist(hashes)
+        if len(candidates) == 0:
+            return [NOBODY]
+        vectors = compare(self.records, self.job, values, candidates)
+        best, said = judge(vectors, self.sorter, prior, self.job.many, k)
+        said["register_id"] = self.ids.take(candidates[best]).to_pylist()
+        said["rank"] = range(1, len(best) + 1)
+        return [dict(zip(said, row, strict=True)) for row in zip(*said.values(), strict=True)]
+
+
+def check_options(k: int, expected: float) -> None:
+    if not 1 <= k <= SHORTLIST:
+        raise InputError(f"Ask for 1 to {SHORTLIST} records a query, not {k}.")
+    if not 0 < expected < 1:
+        raise InputError(f"`expected` is a chance above 0 and below 1, not {expected}.")

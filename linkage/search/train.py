@@ -1,0 +1,92 @@
+"""Get a model and passes without labels: link the register to examples, or to a damaged copy."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from linkage.clean.groups import infer_groups
+from linkage.clean.infer import infer_fields
+from linkage.clean.records import Records
+from linkage.clean.sources import read_sources
+from linkage.job import Job, Kind
+from linkage.pipeline import run_job
+from linkage.read import Layout
+from linkage.run import Run
+from linkage.search.queries import read_queries
+from linkage.sort.sorter import Sorter
+
+ENOUGH_LINKS = 50  # Fewer real links teach less than the damaged copy does.
+COPIES, STRANGERS = 10_000, 0.2
+BLANK, REPLACED, MISSPELT, MOVED = 0.05, 0.04, 0.1, 0.12
+# A query comes alone, so no other member of its household can speak for it.
+ALONE: dict[str, Any] = {"household": [], "method": "electre", "match_keys": []}
+
+
+def from_examples(register: Any, examples: Any, job: Job, learn: bool) -> tuple[Job, Sorter | None]:
+    """The job with the examples' columns in it, and a model if they have enough links."""
+    queries = read_queries(examples, job)
+    if job.id:
+        job = job.completed(
+            id=[job.id if isinstance(job.id, str) else job.id[0], queries.id_column]
+        )
+    if learn and len(queries.ids) >= ENOUGH_LINKS:
+        run = run_job([register, examples], job=job.completed(**ALONE))
+        if run.counts()["match"] >= ENOUGH_LINKS:
+            return run.job, run.sorter
+    if job.fields:
+        return job, None
+    (source,) = read_sources([register], one_file(job, 0))
+    if {*map(str.casefold, queries.columns)} <= {*map(str.casefold, source.columns)}:
+        return job, None
+    fields = infer_fields([source, queries], job, [])
+    return job.completed(fields=fields, infer_fields=False), None
+
+
+def one_file(job: Job, file: int) -> Job:
+    """The job as it concerns one of its files."""
+    fields = {
+        name: field.model_copy(update={"columns": field.columns_in(file)})
+        for name, field in job.fields.items()
+    }
+    ids = job.id[file:][:1] or job.id[:1] if isinstance(job.id, list) else job.id
+    return job.completed(id=ids, files=[job.layout(file)], fields=fields)
+
+
+def rehearse(records: Records, job: Job) -> Run:
+    """Link damaged copies of some records to the register, less some of their originals.
+
+    The faults are a guess. The relatives and namesakes that compete with an original are real.
+    """
+    random, count = np.random.default_rng(job.seed), min(len(records), COPIES)
+    originals = {name: np.arange(count) for name in records.fields}
+    groups = infer_groups(records) if job.groups is None else job.groups
+    for names in (*groups, *([name] for name in records.fields)):
+        changed = np.flatnonzero(random.random(count) < (MOVED if len(names) > 1 else REPLACED))
+        donors = random.integers(len(records), size=len(changed))
+        for name in originals.keys() & names:
+            originals[name][changed] = donors
+    register, copies = {}, {}
+    for name, column in records.columns.items():
+        register[name] = column.take(slice(int(count * STRANGERS), None)).texts()
+        values = column.take(originals[name]).texts().to_pylist()
+        damaged = [_damaged(value, records.fields[name].kind, random) for value in values]
+        copies[name] = pa.array(damaged, pa.string())
+    fields = {n: f.model_copy(update={"columns": [n]}) for n, f in records.fields.items()}
+    job = job.completed(id="", files=[Layout(decimal=".")], ignore=[], infer_fields=False)
+    job = job.completed(fields=fields, **ALONE)
+    return run_job([pa.table(register), pa.table(copies)], job=job)
+
+
+def _damaged(value: str | None, kind: Kind | None, random: np.random.Generator) -> str | None:
+    if value is None or random.random() < BLANK:
+        return None
+    if kind in ("text", "list") and random.random() < 0.5:
+        return " ".join(word for word in value.split() if random.random() < 0.7)
+    if kind in ("category", "number", "coordinates") or random.random() > MISSPELT:
+        return value
+    letters = list(value)
+    for _ in range(random.geometric(0.7)):
+        at, other = random.integers(len(value), size=2)
+        letters[at] = "" if kind != "date" and random.random() < 0.3 else value[other]
+    return "".join(letters)
