@@ -13,7 +13,6 @@ from linkage.clean.groups import repeated_fields
 from linkage.clean.records import Records, pair_count
 from linkage.job import Pass
 
-COSTING_SAMPLE = 20_000
 MOST_KEYS, MOST_PASSES = 32, 60
 RECORDS_PER_PAIR = 10  # Indexing this many records takes as long as comparing one pair.
 
@@ -101,7 +100,7 @@ def _rare_words(keys: Keys, records: Records, budget: float) -> list[Pass]:
 
 def _thinned(records: Records) -> Records:
     """Thin each file, but leave small ones enough records to show a pass's cost."""
-    step = len(records) // COSTING_SAMPLE + 1
+    step = int(len(records) ** 0.5 / 25) + 1  # The sample keeps as many pairs at any size.
     # Copies of a record lie at the same depth in every file, so the first few would overcount.
     runs = [np.arange(a, b, min(step, (b - a) // 2000 + 1)) for a, b in pairwise(records.bounds)]
     return records.take(np.concatenate(runs))

@@ -186,7 +186,9 @@ def _sounds(records: Records, names: Sequence[str]) -> Ints:
     """A number for each combination of the names' Soundex codes, and -1 if a name is missing."""
     if not names:
         return np.full(len(records), -1)
-    codes = np.array([make_key(records, f"{name}:soundex").entries(records)[1] for name in names])
+    codes = np.array(
+        [records.columns[n].spread(make_key(records, f"{n}:soundex").labels, -1) for n in names]
+    )
     combined = np.unique(codes, axis=1, return_inverse=True)[1].ravel()
     return np.where(codes.min(axis=0) >= 0, combined, -1)
 

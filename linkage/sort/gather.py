@@ -186,7 +186,7 @@ class Gatherer:
         scan = Scan(
             [*indexes.values()], compare, found.teacher, hopeless, len(found.yields), settled
         )
-        spans = slices(scan.indexes, len(self.records))
+        spans = slices(scan.indexes)
         parts, made, kept = [found.candidates[:0]], np.zeros(len(indexes), np.int64), 0
         for part, counts in self.progress.track("Comparing", self.engine(scan, spans), len(spans)):
             parts.append(part)
