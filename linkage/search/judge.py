@@ -64,7 +64,7 @@ def judge(
     rivalled = (alone[best] >= sorter.cuts[1]) & (log_odds[best] < sorter.cuts[1])
     return best, {
         "class": [CLASSES[number] for number in classes],
-        "probability": sigmoid(log_odds[best]).round(5).tolist(),
+        "probability": sigmoid(log_odds[best].astype(float)).round(5).tolist(),
         "reason": _reasons(vectors, sorter, rivalled),
     }
 

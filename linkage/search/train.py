@@ -39,8 +39,8 @@ def from_examples(register: Any, examples: Any, job: Job, learn: bool) -> tuple[
     (source,) = read_sources([register], one_file(job, 0))
     if {*map(str.casefold, queries.columns)} <= {*map(str.casefold, source.columns)}:
         return job, None
-    fields = infer_fields([source, queries], job, [])
-    return job.completed(fields=fields, infer_fields=False), None
+    # The register's other columns are still to be inferred: later queries may have them.
+    return job.completed(fields=infer_fields([source, queries], job, [])), None
 
 
 def one_file(job: Job, file: int) -> Job:

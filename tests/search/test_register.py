@@ -53,6 +53,11 @@ def test_examples_teach_their_own_headers(people, count, origin):
     assert theirs.register_id[0] == people[0].id[0]
 
 
+def test_a_few_narrow_examples_leave_every_field_searchable(register, people):
+    examples = people[1][:3][["surname"]].assign(ticket=["x", "y", "z"])
+    assert Register.build(people[0], examples).records.fields.keys() == register.job.fields.keys()
+
+
 def test_an_earlier_runs_model_is_used_as_it_is(people, tmp_path):
     run = linkage.link(people[0], people[1])
     run.save(tmp_path / "run", report=False)
