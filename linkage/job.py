@@ -2,8 +2,9 @@
 
 import tomllib
 from collections.abc import Mapping
+from itertools import takewhile
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import pydantic
 import tomli_w
@@ -27,6 +28,7 @@ Kind = Literal[
     "text",
 ]
 Method = Literal["electre", "fellegi-sunter", "classifier"]
+RESERVED_NAMES = ("context", "moved together")  # Criteria that a run adds to the fields.
 
 
 class Strict(BaseModel):
@@ -70,28 +72,39 @@ class Job(Strict):
     seed: pydantic.NonNegativeInt = 0
     infer_fields: bool = True
     ignore: list[str] = []
-    groups: list[list[str]] | None = None
+    groups: list[Annotated[list[str], pydantic.Field(min_length=2)]] | None = None
     household: list[str] | None = None  # The fields that make an address; [] for none.
     swaps: list[tuple[str, str]] | None = None
-    match_keys: list[list[str]] = []
+    match_keys: list[Annotated[list[str], pydantic.Field(min_length=1)]] = []
     passes: list[Pass] | None = pydantic.Field(None, max_length=120)
     leftover_passes: list[Pass] | None = pydantic.Field(None, max_length=120)
     files: list[Layout] = []
     fields: dict[str, Field] = {}
+
+    @pydantic.field_validator("fields")
+    @classmethod
+    def _names_are_free(cls, fields: dict[str, Field]) -> dict[str, Field]:
+        for name in fields.keys() & RESERVED_NAMES:
+            raise ValueError(f"{name!r} is the name of a built-in criterion. Choose another")
+        return fields
 
     @classmethod
     def load(cls, source: "Job | Mapping[str, Any] | str | Path | None", **settings: Any) -> "Job":
         """Read a job file or mapping. Settings that are not None override it."""
         if isinstance(source, str | Path):
             try:
-                source = tomllib.loads(Path(source).read_text(encoding="utf-8-sig"))
+                source = tomllib.loads(Path(source).expanduser().read_text(encoding="utf-8-sig"))
+            except OSError as error:
+                raise InputError(f"{source} cannot be read: {error.strerror}.") from None
             except ValueError as error:
                 raise InputError(f"{source} is not TOML in UTF-8: {error}") from None
         given = source.model_dump() if isinstance(source, Job) else dict(source or {})
         try:
             return cls(**given | {k: v for k, v in settings.items() if v is not None})
         except pydantic.ValidationError as error:
-            raise InputError(_in_words(error.errors()[0])) from None
+            # A misspelt key is the cause of the missing one.
+            first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+            raise InputError(_in_words(first)) from None
 
     def completed(self, **inferred: Any) -> "Job":
         return self.model_copy(update=inferred)
@@ -107,7 +120,9 @@ class Job(Strict):
 def _in_words(error: Mapping[str, Any]) -> str:
     path = [str(step) for step in error["loc"]]
     if error["type"] != "extra_forbidden":
-        return f"Job setting {'.'.join(path)}: {error['msg']}."
+        # Pydantic adds the type that it tried, where there are several.
+        setting = ".".join(takewhile(lambda step: step != "str" and "[" not in step, path))
+        return f"Job setting {setting}: {error['msg'].removeprefix('Value error, ')}."
     owners: dict[str, type[BaseModel]] = {"fields": Field, "files": Layout}
     owner = Job if len(path) == 1 else owners.get(path[0], Pass)
     return f"The job has no setting {'.'.join(path)}. {suggest(path[-1], owner.model_fields)}"

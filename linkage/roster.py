@@ -101,8 +101,8 @@ class Roster:
         places, counts = np.unique(pair_keys(rows, files), return_counts=True)
         if len(twice := places[counts > 1] >> 32):
             raise InputError(
-                f"{len(twice):,} records are each matched to two records of one file, first the ids "
-                f"{self.ids.take(twice[:5]).to_pylist()}. Keep one match for each, or allow many."
+                f"{len(twice):,} records are each matched to two records of one file, first the "
+                f"ids {self.ids.take(twice[:5]).to_pylist()}. Keep one for each, or allow many."
             )
 
     def _qualified(self, table: pa.Table) -> tuple[pa.Table, pa.StringArray]:

@@ -1,13 +1,16 @@
 """Why a pair has its class."""
 
-from dataclasses import dataclass
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-import electre
 from linkage.arrays import Floats, find, pair_keys
+from linkage.job import Method
 from linkage.sort.known import CLASSES
+from linkage.sort.sorter import Sorter
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,6 +19,19 @@ if TYPE_CHECKING:
     from linkage.run import Run
 
 PROFILES = CLASSES[1:]
+METHODS = {
+    "electre": "Electre Tri",
+    "fellegi-sunter": "Fellegi-Sunter",
+    "classifier": "the given classifier",
+}
+KEY = """\
+similarity: how alike the two values are, from 0 to 1.
+value: evidence in nats, the natural log of how much likelier this outcome is in a match than in \
+a nonmatch. +2.3 is ten times likelier; agreeing on a rare value earns more. Rows named \
+"same ..." or "... similarity" hold a similarity instead.
+profile, q, p: concordance is 1 down to q below the match profile, and 0 from p below it. \
+An unknown value has a fitted concordance of its own.
+share: concordance times weight. Without a veto, the shares add up to the credibility."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,18 +40,21 @@ class Explanation:
 
     ids: tuple[str, str]
     decision: dict[str, Any]  # The pair's row of links.csv.
-    model: electre.Model
-    values: Floats | None  # None if the pair was no candidate.
+    sorter: Sorter
+    method: Method
+    values: Floats | None = None  # By criterion. None if the pair was no candidate.
+    similarities: Floats | None = None  # By field.
 
     @property
     def table(self) -> "pd.DataFrame":
         """A row for each criterion, against the profile that a match must outrank."""
         import pandas as pd
 
-        model = self.model
+        model, fields = self.sorter.model, self.sorter.teacher.baseline.names
         values = np.full(len(model.names), np.nan) if self.values is None else self.values
         concordance = model.partial_concordance([values])[0, -1]
         columns = {
+            "similarity": pd.Series(self.similarities, fields, float).round(2),
             "value": values,
             "profile": model.profiles[-1],
             "q": model.q[-1],
@@ -48,62 +67,94 @@ class Explanation:
         return pd.DataFrame(columns, index=model.names)
 
     def plot(self) -> "Figure":
+        """The pair drawn over the two profiles."""
         from electre.plots import plot_profiles
 
-        label = " and ".join(self.ids)
-        return plot_profiles(self.model, self.values, label=label, profile_names=PROFILES)
+        names = [
+            name if np.isnan(alike) else f"{name}, similarity {alike:.2f}"
+            for name, alike in self.table.similarity.rename(self._groups).items()
+        ]
+        model = self.sorter.model
+        rounded = {key: getattr(model, key).round(2) for key in ("profiles", "q", "p", "v")}
+        figure = plot_profiles(
+            replace(model, names=tuple(names), **rounded),
+            None if self.values is None else self.values.round(2),
+            label=self._heading,
+            profile_names=[f"{name} profile" for name in PROFILES],
+        )
+        key = ['Values are evidence in nats, or similarities in "same" and "similarity" rows.']
+        key += [f"{short}: {name}" for name, short in self._groups.items()]
+        figure.supxlabel(_wrapped(key), x=0.02, ha="left", size=9, parse_math=False)
+        return figure
 
     def __repr__(self) -> str:
-        decision, table = self.decision, self.table
-        heading = f"{self.ids[0]} and {self.ids[1]}: {decision['class']}"
         if self.values is None:
             return (
-                f"{heading}. The pair never reached the sorter: either no blocking pass made it, "
-                "or its records are no more alike than two taken at random."
+                f"{self._heading}. The pair never reached the sorter: either no blocking pass "
+                "made it, or its records are no more alike than two taken at random."
             )
-        lines = [f"{heading}, with probability {decision['probability']:.5f}."]
-        if decision["reason"] != "sorter":
-            lines.append(f"The class was set by {decision['reason']}.")
+        table = self.table.rename(self._groups)
+        groups = [f"{short}: the sum for {name}." for name, short in self._groups.items()]
+        paragraphs = (
+            _wrapped([*self._verdicts(table)]),
+            _wrapped([*self._evidence(table)]),
+            table.to_string(float_format="{:.2f}".format, na_rep="-"),
+            _wrapped([*KEY.splitlines(), *groups]),
+        )
+        return "\n\n".join(paragraphs)
+
+    @property
+    def _heading(self) -> str:
+        return f"{self.ids[0]} and {self.ids[1]}: {self.decision['class']}"
+
+    @property
+    def _groups(self) -> dict[str, str]:
+        """Short names for the criteria that sum several fields."""
+        return {group.name: f"group {n}" for n, group in enumerate(self.sorter.teacher.groups, 1)}
+
+    def _verdicts(self, table: "pd.DataFrame") -> Iterator[str]:
+        decision, reason = self.decision, self.decision["reason"]
+        yield f"{self._heading}, with probability {decision['probability']:.5f}."
+        yield f"Decided by {METHODS[self.method] if reason == 'sorter' else reason}."
+        yield (
+            f"Electre Tri: {decision['electre_class']}. To outrank a profile, a pair needs a "
+            f"credibility of {self.sorter.model.cutting_level:.4f} (lambda)."
+        )
         for profile in reversed(PROFILES):
-            credibility = decision[f"credibility_{profile}"]
-            verb = (
-                "outranks"
-                if CLASSES.index(decision["electre_class"]) >= CLASSES.index(profile)
-                else "does not outrank"
+            reached = CLASSES.index(decision["electre_class"]) >= CLASSES.index(profile)
+            yield (
+                f"  It {'outranks' if reached else 'does not outrank'} the {profile} profile: "
+                f"credibility {decision[f'credibility_{profile}']:.4f}."
             )
-            lines.append(
-                f"It {verb} the {profile} profile: credibility {credibility:.4f}, "
-                f"lambda {self.model.cutting_level:.4f}."
-            )
-        lost = (table.weight - table.share).drop("context")
-        for title, amounts in (
-            ("For", table.share.drop("context")[table.value.notna()]),
-            ("Against", lost),
+        for name, row in table[table.veto > 0].iterrows():
+            yield f"  Veto: '{name}' is {row.value:.2f}, and the profile asks {row.profile:.2f}."
+        yield f"Fellegi-Sunter: {decision['fs_class']}, weight {decision['fs_weight']:.1f} bits."
+
+    def _evidence(self, table: "pd.DataFrame") -> Iterator[str]:
+        fields = table.loc[list(self.sorter.teacher.baseline.names)]
+        for title, nats in (
+            ("For a match", fields.value[fields.value >= 0.05].sort_values(ascending=False)),
+            ("Against", fields.value[fields.value <= -0.05].sort_values()),
         ):
-            lines.append(
-                f"{title} it: {', '.join(amounts[amounts > 0.005].nlargest(3).index) or 'nothing'}."
-            )
-        odds = table.value["context"]
-        effect = "raise" if odds > 0 else "lower"
-        lines.append(f"The other candidates {effect} its log-odds by {abs(odds):.1f}.")
-        lines.append(f"Vetoes: {', '.join(table.index[table.veto > 0]) or 'none'}.")
-        lines.append(
-            f"Fellegi-Sunter: {decision['fs_class']}, weight {decision['fs_weight']:.1f} bits."
-        )
-        return "\n".join(
-            [*lines, "", table.to_string(float_format="{:.3f}".format, na_rep="missing")]
-        )
+            listed = ", ".join(f"{name} {amount:+.1f}" for name, amount in nats.items())
+            yield f"{title}, in nats: {listed or 'nothing'}."
+        if unknown := ", ".join(fields.index[fields.value.isna()]):
+            yield f"Unknown, so no evidence: {unknown}."
+        yield f"Context, what the records' other candidates add: {table.value['context']:+.1f}."
 
 
 def explain(run: "Run", id_a: object, id_b: object) -> Explanation:
     rows = [run.roster.row_of(id_a, 0), run.roster.row_of(id_b, 1)]
     left, right = np.sort(run.roster.records[rows])[:, None]
     (at,) = find(run.candidates.keys, pair_keys(left, right))
-    ids = str(id_a), str(id_b)
+    ids, sorter = (str(id_a), str(id_b)), run.sorter
     if at < 0:
-        return Explanation(ids, {"class": CLASSES[0]}, run.sorter.model, None)
+        return Explanation(ids, {"class": CLASSES[0]}, sorter, run.job.method)
     (decision,) = run.decisions.table.slice(at, 1).to_pylist()
-    (values,) = run.sorter.criteria(
-        run.candidates.vectors[at : at + 1], np.array([decision["context"]])
-    )
-    return Explanation(ids, decision, run.sorter.model, values)
+    vectors = run.candidates.vectors[at : at + 1]
+    (values,) = sorter.criteria(vectors, np.array([decision["context"]]))
+    return Explanation(ids, decision, sorter, run.job.method, values, vectors.similarities()[:, 0])
+
+
+def _wrapped(lines: list[str]) -> str:
+    return "\n".join(textwrap.fill(line, 100, subsequent_indent="  ") for line in lines)

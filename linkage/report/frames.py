@@ -1,6 +1,6 @@
 """Results as pandas frames, whose ids can be merged with the caller's own."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,37 +13,38 @@ if TYPE_CHECKING:
 
 def to_frame(table: pa.Table, run: "Run") -> pd.DataFrame:
     """Ids from a pandas frame come back in their own type. Those from a file are text."""
-    plain = [c.cast(pa.string()) if pa.types.is_dictionary(c.type) else c for c in table.columns]
-    frame = pa.table(plain, table.column_names).to_pandas()
-    files = range(len(run.roster.names))
-    given = [_given_ids(run, file) for file in files]
-    if all(ids is None for ids in given):
+    frame = pa.table([*map(_plain, table.columns)], table.column_names).to_pandas()
+    if not any(isinstance(data, pd.DataFrame) for data in run.inputs):
         return frame
-    texts = [run.roster.ids_of(file) for file in files]
-    originals = pd.concat(
-        [t.to_pandas() if ids is None else ids for ids, t in zip(given, texts, strict=True)]
-        if len({str(getattr(ids, "dtype", None)) for ids in given}) == 1
-        else [
-            (t.to_pandas() if ids is None else ids).astype(object)
-            for ids, t in zip(given, texts, strict=True)
-        ]
-    ).array
+    names = run.roster.names
+    given = [_given_ids(run, file) for file in range(len(names))]
+    if len({str(ids.dtype) for ids in given}) > 1:
+        given = [ids.astype(object) for ids in given]
+    by_row = pd.concat(given).array
     for suffix in [""] if "id" in frame else ["_a", "_b"]:
-        default = run.roster.names[-(suffix == "_b")]
-        source = frame.get(f"source{suffix}", pd.Series(default, frame.index)).to_numpy()
+        usual = names[-1] if suffix == "_b" else names[0]
+        source = frame.get(f"source{suffix}", pd.Series(usual, frame.index)).to_numpy()
         rows = np.zeros(len(frame), int)
-        for file, name in enumerate(run.roster.names):
-            found = pc.index_in(table[f"id{suffix}"].filter(source == name), texts[file])
+        for file, name in enumerate(names):
+            ids = table[f"id{suffix}"].filter(source == name)
+            found = pc.index_in(ids, run.roster.ids_of(file))
             rows[source == name] = run.roster.starts[file] + found.to_numpy()
-        frame[f"id{suffix}"] = pd.Series(originals.take(rows)).infer_objects()
+        frame[f"id{suffix}"] = pd.Series(by_row.take(rows)).infer_objects()
     return frame
 
 
-def _given_ids(run: "Run", file: int) -> Any:
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_float32(column.type):  # Or 16.7 would show as 16.700001.
+        return column.cast(pa.string()).cast(pa.float64())
+    return column.cast(pa.string()) if pa.types.is_dictionary(column.type) else column
+
+
+def _given_ids(run: "Run", file: int) -> pd.Series:
     data, column = run.inputs[file], run.info["inputs"][file]["id"]
-    if not isinstance(data, pd.DataFrame):
-        return None
-    header = next((h for h in data.columns if str(h).strip() == column), None)
-    if header is not None:
-        return data[header]
-    return data.index.to_series() if data.index.nlevels == 1 and data.index.is_unique else None
+    if isinstance(data, pd.DataFrame):
+        for header in data.columns:
+            if column and str(header).strip() == column:
+                return data[header]
+        if data.index.nlevels == 1 and data.index.is_unique:
+            return data.index.to_series()
+    return run.roster.ids_of(file).to_pandas()
