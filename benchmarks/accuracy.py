@@ -1,19 +1,21 @@
-"""Score the defaults on every benchmark set, with no labels and no job file.
+"""Score the defaults, with no labels and no job file, on every benchmark set and on harder cases.
 
-LINKAGE_DATA=... python benchmarks/accuracy.py [SET ...]
+LINKAGE_DATA=... python benchmarks/accuracy.py [public] [populations] [shapes] [labels]
 """
 
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import pandas as pd
 from populations import population
 from score_links import score
 
 import linkage
 
-PUBLIC = {
+TARGETS = {
     "census_winkler": 0.985,
     "ons_census_cis": 0.9997,
     "febrl4": 0.9995,
@@ -25,30 +27,102 @@ PUBLIC = {
     "fodors_zagats": 0.985,
     "abt_buy": 0.90,
 }
-POPULATIONS = {"100000": 850, "1000000": 9800}
 
 
-def measure(folder):
+def read(folder, *names):
+    return [pd.read_csv(folder / f"{name}.csv", dtype=str, keep_default_na=False) for name in names]
+
+
+def anonymous(frame):
+    return frame.set_axis(["id", *(f"v{n}" for n in range(1, frame.shape[1]))], axis=1)
+
+
+def measure(inputs, truth, **options):
+    """Two files are scored on their links, and one on its entities."""
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch) / "out"
-        if (folder / "records.csv").exists():
-            linkage.dedupe(folder / "records.csv", id="id").save(out, report=False)
-            return score(out / "entities.csv", folder / "truth.csv")
-        run = linkage.link(folder / "a.csv", folder / "b.csv", id="id")
-        figures = score(run.save(out, report=False) / "links.csv", folder / "truth.csv")
-    probability = run.links.probability
-    return figures | {"predicted_false": round(float((1 - probability[probability > 0.5]).sum()))}
+        truth.to_csv(Path(scratch) / "truth.csv", index=False)
+        run = (linkage.link if len(inputs) > 1 else linkage.dedupe)(*inputs, id="id", **options)
+        result = run.save(out, report=False) / ("links.csv" if len(inputs) == 2 else "entities.csv")
+        figures = score(result, Path(scratch) / "truth.csv")
+    if len(inputs) == 2:
+        probability = run.links.probability
+        figures["predicted_false"] = round((1 - probability[probability > 0.5]).sum())
+    return figures
 
 
-def main(names):
-    for name in names or [*PUBLIC, *POPULATIONS]:
-        if name in PUBLIC:
-            folder, target = Path(os.environ["LINKAGE_DATA"]) / name, f"F1 {PUBLIC[name]}"
-        else:
-            folder, target = population(int(name)), f"{POPULATIONS.get(name)} errors"
-        figures = "  ".join(f"{key}={value}" for key, value in measure(folder).items())
-        print(f"{name:22} target {target:12} {figures}", flush=True)
+def splink_errors(folder):
+    with tempfile.TemporaryDirectory() as scratch:
+        script, out = Path(__file__).with_name("splink_baseline.py"), Path(scratch) / "links.csv"
+        subprocess.run([sys.executable, script, folder, out], check=True, capture_output=True)
+        return score(out, folder / "truth.csv")["errors"]
+
+
+def public():
+    for name, target in TARGETS.items():
+        folder = Path(os.environ["LINKAGE_DATA"]) / name
+        names = ["records"] if (folder / "records.csv").exists() else ["a", "b"]
+        *inputs, truth = read(folder, *names, "truth")
+        renamed = measure([anonymous(frame) for frame in inputs], truth)
+        yield name, {"target": target} | measure(inputs, truth) | {"f1_renamed": renamed["f1"]}
+
+
+def populations():
+    for people, seed, noise in ((10**5, 1, 1), (10**5, 2, 1), (10**5, 3, 2), (10**6, 1, 1)):
+        folder = population(people, seed, noise)
+        a, b, truth = read(folder, "a", "b", "truth")
+        others = {
+            "errors_renamed": measure([anonymous(a), anonymous(b)], truth)["errors"],
+            "errors_no_households": measure([a, b], truth, household=[])["errors"],
+            "errors_fellegi_sunter": measure([a, b], truth, method="fellegi-sunter")["errors"],
+            "errors_splink": splink_errors(folder),
+        }
+        yield f"{people:,} people, seed {seed}, noise {noise}", measure([a, b], truth) | others
+
+
+def shapes():
+    a, b, truth = read(population(10**5), "a", "b", "truth")
+    links = truth.sample(frac=1, random_state=0)
+    shared = len(links) // 19
+    only_a, only_b = links[shared : 10 * shared], links[10 * shared :]
+    cases = {
+        "overlap of 10%": (a[a.id.isin([*links.id_a[:shared], *only_a.id_a])],
+                           b[b.id.isin([*links.id_b[:shared], *only_b.id_b])]),
+        "one file a hundredth of the other": (a[: len(a) // 100], b),
+    }  # fmt: skip
+    for name, (ours, theirs) in cases.items():
+        within = truth[truth.id_a.isin(ours.id) & truth.id_b.isin(theirs.id)]
+        with tempfile.TemporaryDirectory() as scratch:
+            for file, frame in (("a", ours), ("b", theirs), ("truth", within)):
+                frame.to_csv(Path(scratch) / f"{file}.csv", index=False)
+            peer = splink_errors(Path(scratch))
+        yield name, measure([ours, theirs], within) | {"errors_splink": peer}
+    yield "both files as one, deduplicated", measure([pd.concat([a, b])], truth)
+
+
+def labels():
+    """Labelled pairs are left out of the count, for the run without them too."""
+    data = Path(os.environ["LINKAGE_DATA"])
+    for folder in (data / "census_winkler", data / "abt_buy", population(10**5)):
+        a, b, truth = read(folder, "a", "b", "truth")
+        unlabelled = linkage.link(a, b).links
+        usable = truth.drop_duplicates("id_a").drop_duplicates("id_b")
+        for count in (10, len(usable) // 2):
+            given = usable.sample(count, random_state=0)
+            errors = [
+                _errors(links[~links.id_a.isin(given.id_a)], truth[~truth.id_a.isin(given.id_a)])
+                for links in (unlabelled, linkage.link(a, b, labels=given).links)
+            ]
+            yield f"{folder.name}, {count} labels", {"without": errors[0], "with": errors[1]}
+
+
+def _errors(links, truth):
+    found = links[links.probability > 0.5]
+    return len(found) + len(truth) - 2 * len(found.merge(truth))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    parts = {part.__name__: part for part in (public, populations, shapes, labels)}
+    for part in sys.argv[1:] or parts:
+        for name, figures in parts[part]():
+            print(f"{name}:", *(f"{key}={value}" for key, value in figures.items()), flush=True)
