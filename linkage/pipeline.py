@@ -22,6 +22,7 @@ from linkage.progress import Progress
 from linkage.resolve import cut_and_decide, decide
 from linkage.roster import Roster
 from linkage.run import Run
+from linkage.sort.context import source_field
 from linkage.sort.gather import Gatherer
 from linkage.sort.households import homes
 from linkage.sort.known import MATCH, Known, with_match_keys
@@ -101,6 +102,13 @@ def run_job(
         with stages.stage("leftover passes"):
             found = saved.stage("leftover", lambda: gatherer.loose(found))
     pairs, context = found.candidates, gatherer.context
+    if (
+        records.within
+        and not job.many
+        and (source := source_field(records, found.teacher.baseline))
+    ):
+        context = replace(context, sources=records.columns[source].codes)
+        notes.append(f"An entity's records differ in {source}, so those that share it are rivals.")
     gatherer = comparer = records = None  # type: ignore[assignment]  # Their memory is needed.
 
     with stages.stage("training"):
@@ -118,7 +126,19 @@ def run_job(
             decisions = decide(pairs, sorter, scores, context, known, job.method)
     saved.clear()
     info = {"inputs": files, "given": given, "passes": found.yields, "seconds": stages.seconds}
-    run = Run(found.job, sorter, roster, pairs, known, decisions, info, inputs, taught, home)
+    run = Run(
+        found.job,
+        sorter,
+        roster,
+        pairs,
+        known,
+        decisions,
+        info,
+        inputs,
+        taught,
+        home,
+        context.sources,
+    )
     return replace(run, info=summarise(run, found.missed_share, notes))
 
 

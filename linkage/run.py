@@ -46,6 +46,7 @@ class Run:
     inputs: Sequence[Any]  # Paths or frames. Frames are never saved.
     taught: Known  # The known pairs that the model was trained with.
     homes: Ints | None  # Each record's address, as a number.
+    sources: Ints | None  # Each record's source within one file, likewise.
 
     @cached_property
     def links(self) -> "pd.DataFrame":
@@ -123,7 +124,7 @@ class Run:
         pairs = self.candidates.adding(
             Candidates(left, right, np.full(len(left), UNBLOCKED, np.uint8), unknown)
         )
-        context = Context.of(self.roster.bounds, self.job.many)
+        context = Context.of(self.roster.bounds, self.job.many, self.sources)
         earlier = np.append(self.decisions.table["own"].to_numpy(), np.float32(0))
         scores = score(
             pairs,
@@ -191,7 +192,8 @@ class Run:
             "row": self.roster.rows,
             "entity": self.decisions.entities,
         }
-        records |= {} if self.homes is None else {"home": self.homes}
+        optional = {"home": self.homes, "source": self.sources}
+        records |= {name: values for name, values in optional.items() if values is not None}
         tables = {
             "pairs": pairs,
             "records": pa.table(records),
@@ -229,7 +231,9 @@ class Run:
         candidates = Candidates.from_table(pairs, sorter.teacher.baseline.names)
         decided = pairs.drop_columns(candidates[:0].to_table().column_names)
         decisions = Decisions(decided, records["entity"].to_numpy())
-        homes = records["home"].to_numpy() if "home" in records.column_names else None
+        optional = (
+            records[n].to_numpy() if n in records.column_names else None for n in ("home", "source")
+        )
         job, paths = Job.load(state / "job.toml"), [file["path"] for file in files]
         return cls(
             job,
@@ -241,7 +245,7 @@ class Run:
             info,
             paths,
             Known.from_table(taught),
-            homes,
+            *optional,
         )
 
     def __repr__(self) -> str:

@@ -1,9 +1,12 @@
 """Imaginary links, and which blocking keys each agrees on. Passes are judged by what they find."""
 
+from itertools import chain
+
 import numpy as np
 
 from linkage.arrays import Ints, Mask
 from linkage.block.keys import Keys
+from linkage.clean.groups import identifying_fields
 from linkage.job import Job, Pass
 
 Agreement = dict[str, Mask]
@@ -28,10 +31,15 @@ def guessed_agreement(keys: Keys, job: Job) -> Agreement:
     """Before any link is known: a tenth of groups change whole, and 15% of values are misspelt."""
     random, leaders = np.random.default_rng(job.seed), _leaders(keys, job)
     changed = {leader: random.random(LINKS) < 0.1 for leader in leaders.values()}
+    # A column of no telling kind may be irrelevant. Some links trust none, and some only a few.
+    trusted = {*identifying_fields(keys.records), *chain(*job.groups or [])}
+    trust = random.choice([0, 0.5, 1], LINKS, p=[0.2, 0.2, 0.6])
     usable, exact = {}, {}
     for name, column in keys.records.columns.items():
         filled = column.counts.sum() / max(len(column.codes), 1)
         usable[name] = (random.random(LINKS) < filled**2) & ~changed[leaders[name]]
+        if name not in trusted and keys.records.fields[name].kind != "category":
+            usable[name] &= random.random(LINKS) < trust
         exact[name] = random.random(LINKS) > 0.15
     return {
         name: usable[key.field]
@@ -75,11 +83,13 @@ def _passes(job: Job) -> list[Pass]:
 
 
 def _options(keys: Keys) -> list[str]:
-    return [
-        f"{name}:{form}" if form else name
-        for name, field in keys.records.fields.items()
-        for form in ("", *FORMS_BY_KIND.get(field.kind, ()))
-    ]
+    options = []
+    for name, field in keys.records.fields.items():
+        forms = FORMS_BY_KIND.get(field.kind, ())
+        if field.kind == "code" and keys.records.columns[name].typical_length > 8:
+            forms = ("ending",)  # Telephone numbers gain and lose their first digits.
+        options += [name, *(f"{name}:{form}" for form in forms)]
+    return options
 
 
 def _leaders(keys: Keys, job: Job) -> dict[str, str]:

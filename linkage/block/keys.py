@@ -83,6 +83,7 @@ FORMS: dict[str, Callable[[pa.Array], pa.Array]] = {
     "initial": _cut(0, 1),
     "prefix": _cut(0, 3),
     "suffix": _cut(-3),
+    "ending": _cut(-7),
     "soundex": _soundex,
     "first_word": lambda values: pc.replace_substring_regex(values, " .*", ""),
     "last_word": lambda values: pc.replace_substring_regex(values, ".* ", ""),

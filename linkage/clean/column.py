@@ -63,6 +63,10 @@ class Column:
         return np.frombuffer(text.encode("utf-32-le"), np.uint32), np.append(0, np.cumsum(lengths))
 
     @cached_property
+    def typical_length(self) -> float:
+        return float(np.median(np.diff(self.characters[1]))) if len(self.values) else 0
+
+    @cached_property
     def hashes(self) -> Ints:
         """A hash of each value, the same in every process."""
         return _hashes(*self.characters)

@@ -53,6 +53,16 @@ def infer_household(records: Records, groups: list[list[str]]) -> list[str]:
     return []
 
 
+def identifying_fields(records: Records) -> list[str]:
+    """Fields whose kind shows that they describe the entity, and not a visit or a transaction."""
+    kinds = (*PERSONAL_NAMES, "address", "text")
+    return [
+        name
+        for name, field in records.fields.items()
+        if field.kind in kinds or (field.kind == "date" and _spans_lifetimes(records.columns[name]))
+    ]
+
+
 def repeated_fields(records: Records) -> tuple[str, ...]:
     """Fields whose columns are also compared as part of a longer text."""
     files = range(len(records.bounds) - 1)
@@ -97,6 +107,11 @@ def collision(column: Column) -> float:
     """The chance that two records with values agree."""
     counts = column.counts.astype(float)
     return float(counts @ (counts - 1) / max(counts.sum() * (counts.sum() - 1), 1))
+
+
+def _spans_lifetimes(column: Column) -> bool:
+    dates = column.take(slice(-2000, None)).texts().drop_null().cast("int64").to_numpy()
+    return len(dates) > 0 and bool(np.ptp(np.quantile(dates // 10_000, [0.25, 0.75])) > 12)
 
 
 def _largest_file(records: Records) -> dict[str, Column]:

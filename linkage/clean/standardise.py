@@ -55,7 +55,7 @@ def _clean(values: pa.StringArray, kind: Kind | None, source: Source) -> pa.Stri
 def _decimal_mark(values: pa.StringArray) -> str:
     commas = share(values, r",(\d{1,2}|\d{4,})\D*$|\.\d{3}[.,]|(^\D*0|\d{4}),")
     points = share(values, r"\.(\d{1,2}|\d{4,})\D*$|,\d{3}[.,]|(^\D*0|\d{4})\.")
-    if not commas and not points and share(values, ","):
+    if not commas and not points and share(values, r"\d,\d{3}") > 0.05:
         raise InputError(
             "a comma before three digits may mark decimals or thousands. "
             "Set `decimal` to ',' or '.' in the job file's [[files]] entry."
@@ -77,7 +77,11 @@ def _date(columns: list[Column], source: Source, where: str, notes: list[str]) -
     for column, most, place in zip(columns, (4, 2, 2), (10_000, 100, 1), strict=True):
         values = text.code(column.values)
         usable = pc.if_else(pc.match_substring_regex(values, rf"^\d{{1,{most}}}$"), values, "0")
-        digits += place * column.spread(usable.cast(pa.int64()).to_numpy(), 0)
+        parts = usable.cast(pa.int64()).to_numpy()
+        if place == 100:  # A month may be spelt out.
+            named = parse_dates(pc.binary_join_element_wise(values, "2000", " "))[:, 1]
+            parts = np.where(parts, parts, named)
+        digits += place * column.spread(parts, 0)
     return Column.of(pa.array(digits, mask=digits == 0).cast(pa.string()))
 
 

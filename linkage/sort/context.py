@@ -7,8 +7,9 @@ from math import prod
 import numpy as np
 
 from linkage.arrays import Floats, Ints, Mask, logit, sigmoid
-from linkage.clean.records import pair_count
+from linkage.clean.records import Records, pair_count
 from linkage.sort.clustering import cluster
+from linkage.sort.fellegi_sunter import FellegiSunter
 from linkage.sort.known import CERTAIN
 from linkage.sort.rivalry import availability
 
@@ -39,15 +40,20 @@ class Verdict:
 class Context:
     bounds: Ints
     one_to_one: bool
+    sources: Ints | None = None  # In one file, the source of each record, if that brings rivalry.
 
     @classmethod
-    def of(cls, bounds: Ints, many: bool) -> "Context":
-        return cls(bounds, one_to_one=len(bounds) > 2 and not many)
+    def of(cls, bounds: Ints, many: bool, sources: Ints | None = None) -> "Context":
+        return cls(bounds, len(bounds) > 2 and not many, sources)
 
     @property
     def clustered(self) -> bool:
         """Whether an entity can have more than two records."""
         return len(self.bounds) != 3 or not self.one_to_one
+
+    @property
+    def rivalled(self) -> bool:
+        return self.one_to_one or self.sources is not None
 
     def expected_links(self, prior: float) -> float:
         return pair_count(self.bounds) * float(sigmoid(np.array(prior)))
@@ -87,7 +93,7 @@ class Context:
         self, left: Ints, right: Ints, log_odds: Floats, links: float, stop: int | None = None
     ) -> Verdict:
         """`links` is about how many there are among the left records before `stop`, or in all."""
-        if not self.one_to_one:
+        if not self.rivalled:
             return Verdict(log_odds)
         free_share = self._free_share(links, stop)
         # A pair whose records are both still free is that much likelier than a random one.
@@ -97,14 +103,34 @@ class Context:
 
     def places(self, left: Ints, right: Ints) -> tuple[Ints, Ints]:
         """A record has one place for a partner from each other file. Which does each pair fill?"""
-        files = len(self.bounds) - 1
-        if files == 2:
+        files = len(self._sizes)
+        if self.sources is None and files == 2:
             return left, right
-        file = np.repeat(np.arange(files), np.diff(self.bounds))
-        return left * np.int64(files) + file[right], right * np.int64(files) + file[left]
+        file = np.repeat(np.arange(files), self._sizes) if self.sources is None else self.sources
+        a, b = left * np.int64(files) + file[right], right * np.int64(files) + file[left]
+        forward = file[left] <= file[right]
+        return np.where(forward, a, b), np.where(forward, b, a)
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        return np.diff(self.bounds) if self.sources is None else np.bincount(self.sources)
 
     def _free_share(self, links: float, stop: int | None = None) -> float:
-        sizes, files = np.diff(self.bounds), len(self.bounds) - 1
+        sizes = self._sizes
         lefts = sizes if stop is None else np.diff(np.minimum(self.bounds, stop))
-        places = lefts @ np.arange(files)[::-1], sizes @ np.append(0, np.cumsum(lefts > 0)[:-1])
+        places = (
+            lefts @ np.arange(len(sizes))[::-1],
+            sizes @ np.append(0, np.cumsum(lefts > 0)[:-1]),
+        )
         return prod(max(1 - links / (int(n) + 2), LEAST_FREE) for n in places)
+
+
+def source_field(records: Records, model: FellegiSunter) -> str | None:
+    """A field on which an entity's records hardly ever agree tells which source each came from."""
+    links = Context.of(records.bounds, many=False).expected_links(model.prior)
+    for name, m, u in zip(model.names, model.m, model.u, strict=True):
+        column = records.columns.get(name)
+        avoided = m[-1] < u[-1] / 10 and links * u[-1] > 50
+        if avoided and column and len(column.values) <= 64 and column.codes.min() >= 0:
+            return name
+    return None

@@ -47,7 +47,7 @@ def learn(
     visible = np.where(pairs.passes[at] >= found.strict_passes, np.float32(found.leftover_share), 1)
     own, fit = in_chunks(lambda at: teacher.log_odds(pairs.vectors[at]), len(pairs)), None
     # Without rivals no pair is a sure nonmatch, and more rounds would only repeat a guess.
-    rounds = min(PAIR_ROUNDS // (len(pairs) + 1), MOST_ROUNDS) if context.one_to_one else 1
+    rounds = min(PAIR_ROUNDS // (len(pairs) + 1), MOST_ROUNDS) if context.rivalled else 1
     for step in range(max(rounds, 1)):
         verdict = _in_context(pairs, teacher, own, context, known)
         lesson = pairs.vectors[at], own[at], verdict.of(at), visible, teacher

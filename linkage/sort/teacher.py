@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from linkage.arrays import Floats, Ints, Mask, find, pair_keys, sigmoid
 from linkage.block.index import Index
-from linkage.clean.groups import collision, evidence_cap, repeated_fields
+from linkage.clean.groups import collision, evidence_cap, identifying_fields, repeated_fields
 from linkage.clean.records import Records, pair_count
-from linkage.compare.quantities import numbers
 from linkage.compare.vectors import Compare, Vectors
 from linkage.job import Job
 from linkage.sort.candidates import Candidates, Scan
@@ -44,6 +44,10 @@ def fit_teacher(
         return float(np.log((links + 0.01) / max(total - links, 1)))
 
     start = FellegiSunter.untrained(sample.vectors.names, everything, prior(0.3 * stop))
+    # Any other column may be irrelevant, so at first its failing must cost little.
+    trusted = {*identifying_fields(records), *chain(*job.groups or [])}
+    doubted = [[name in records.fields and name not in trusted] for name in start.names]
+    start = replace(start, m=np.where(doubted, (start.m + start.u) / 2, start.m))
     teacher, context = _outline(records, job, start), Context.of(records.bounds, job.many)
     recognisable = _recognisable(teacher, sample.vectors)
 
@@ -83,7 +87,7 @@ def _outline(records: Records, job: Job, start: FellegiSunter) -> Evidence:
         if set(fields) <= kinds.keys():
             groups.append(Group((*fields, *[FIELD] * moved), evidence_cap(records, fields)))
     given = tuple(name for name in kinds if kinds[name] in ("given_name", "full_name"))
-    births = tuple(n for n in kinds if kinds[n] == "date" and _spans_lifetimes(records, n))
+    births = tuple(name for name in identifying_fields(records) if kinds.get(name) == "date")
     traits = Trait("given name", given, 0.5), Trait("birth date", births, 0.3)
     texts = {name for name in kinds if kinds[name] in ("text", "list", "number", "coordinates")}
     return Evidence(
@@ -128,11 +132,5 @@ def _identifiers(records: Records, teacher: Evidence) -> tuple[str, ...]:
         if records.fields[name].kind == "code"
         and name in {*teacher.baseline.names} - shared
         and collision(column) * len(records) < 10
-        and np.median(np.diff(column.characters[1])) > 5
+        and column.typical_length > 5
     )
-
-
-def _spans_lifetimes(records: Records, name: str) -> bool:
-    """Dates of visits or registrations lie within a few years, and need not agree."""
-    dates = numbers(records.columns[name].take(slice(-2000, None)).texts().drop_null())
-    return len(dates) > 0 and bool(np.ptp(np.quantile(dates // 10_000, [0.25, 0.75])) > 12)
