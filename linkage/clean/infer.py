@@ -2,17 +2,16 @@
 
 import pyarrow.compute as pc
 
-from linkage.clean.kinds import kind_of
+from linkage.clean.kinds import kind_of, share
 from linkage.clean.pairing import Row, line_up
 from linkage.clean.parts import Part, parts_of, present
 from linkage.clean.sources import Source
 from linkage.errors import InputError
-from linkage.job import RESERVED_NAMES, Field, Job
+from linkage.job import RESERVED_NAMES, Field, Job, Kind
 
 WORDY = ("text", "list", "name", "full_name")
 PERSONAL = ("given_name", "surname", "date")  # Beside these, text is a remark, not a description.
-# A column that falls back to "name" or "code" takes one of these from its partner.
-TELLING = ("given_name", "surname", "date", "address", "number")
+TELLING = ("given_name", "surname", "address")  # Each says more than a plain "name" does.
 
 
 def infer_fields(sources: list[Source], job: Job, notes: list[str]) -> dict[str, Field]:
@@ -90,19 +89,27 @@ def _coded_differently(row: Row) -> bool:
     """M and F against 1 and 2 would count as disagreement in every pair."""
     if len(row) == 1 or any(p.kind != "category" or len(p.sample) < 8 for p in row.values()):
         return False
-    codes = [word.lstrip("0") for part in row.values() for word in part.word_counts]
-    return len(set(codes)) == len(codes)
+    codes = [{code.lstrip("0") for code in (*p.word_counts, *p.codes)} for p in row.values()]
+    return len(set().union(*codes)) == sum(map(len, codes))
 
 
 def _field(row: Row, files: int) -> Field:
-    fullest = sorted(row.values(), key=lambda p: (p.word_counts.total(), p.kind), reverse=True)
-    kind = fullest[0].kind
-    if kind in ("name", "code"):
-        kind = next((part.kind for part in fullest if part.kind in TELLING), kind)
-    if any(part.kind == "date" for part in fullest):
-        kind = "date"
     columns = [list(row[file].headers) if file in row else [] for file in range(files)]
-    return Field(columns=_compact(columns), kind=kind)
+    return Field(columns=_compact(columns), kind=_common_kind([*row.values()]))
+
+
+def _common_kind(parts: list[Part]) -> Kind:
+    """That of the file with most to show, unless another's tells more."""
+    parts.sort(key=lambda part: (part.word_counts.total(), part.kind), reverse=True)
+    kinds = [part.kind for part in parts]
+    if "date" in kinds:
+        return "date"
+    if set(kinds) in ({"number", "code"}, {"number", "category"}):
+        # A spreadsheet may write the code 12345 as 12,345.
+        grouped = all(share(present(p.sample), r"^\d+([.,]\d{3})*$") > 0.9 for p in parts)
+        marked = any(share(part.sample, r"[.,]") for part in parts)
+        return "code" if grouped and marked else "number"
+    return next((k for k in kinds if k in TELLING), kinds[0]) if kinds[0] == "name" else kinds[0]
 
 
 def _all_text(parts: list[list[Part]]) -> list[tuple[str, Field]]:

@@ -79,7 +79,7 @@ def _kind_of_figures(sample: pa.StringArray, header: str, repetitive: bool) -> K
         return "coordinates"
     if date_share(sample) > (0.4 if hinted("date", header) else 0.7):
         return "date"
-    if share(sample, r"^[-+$€£ ]*\d[\d.,]*[ €%]*$") > 0.9:
+    if share(sample, r"^[-+$€£ ]*\d[\d.,]*([eE][-+]\d+)?[ €%]*$") > 0.9:
         measured = share(sample, r"[$€£%]|[.,]\d*[1-9]") > 0.2
         if measured or hinted("number", header) or role_of(sample, header) == "year":
             return "number"

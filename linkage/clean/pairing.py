@@ -86,7 +86,7 @@ def _affinity(a: Part, b: Part, alone: bool) -> float:
         return by_header + overlap * (overlap > (0.3 if alike else 0.55)) + 0.25 * too_few
     by_values = _overlap(a.word_counts, b.word_counts) * (1 if alike else 0.2)
     if a.kind == b.kind == "code":
-        by_values += BY_SHAPE * _overlap(_shapes(_codes(a)), _shapes(_codes(b)))
+        by_values += BY_SHAPE * _overlap(_shapes(a.codes), _shapes(b.codes))
         by_header += 0.3 * all(hinted("phone", part.label) for part in (a, b))
     return by_header + by_values + 0.25 * (alone and a.kind in (*NAMES, "full_name", "coordinates"))
 
@@ -154,10 +154,6 @@ def _decades(part: Part) -> Counter[int]:
         dates = parse_dates(present(part.sample), "dmy")
     years = dates[dates[:, 0] > 0, 0]
     return Counter((years // 10).tolist() if 2 * len(years) > len(dates) else [])
-
-
-def _codes(part: Part) -> list[str]:
-    return [value.replace(" ", "") for value in part.values if value]
 
 
 def _shapes(codes: Iterable[str]) -> Counter[str]:

@@ -44,6 +44,11 @@ class Part:
         return text.name(self.sample).to_pylist()
 
     @cached_property
+    def codes(self) -> list[str]:
+        """The values that are there, without spaces."""
+        return [value.replace(" ", "") for value in self.values if value]
+
+    @cached_property
     def word_counts(self) -> Counter[str]:
         return Counter(" ".join(self.values).split())
 

@@ -126,7 +126,7 @@ def test_files_with_no_header_in_common_link():
     [
         pytest.param(15, marks=pytest.mark.xfail(strict=True, reason="EM trusts every field")),
         300,
-        pytest.param(30_000, marks=pytest.mark.xfail(strict=True, reason="So does blocking")),
+        30_000,
     ],
 )
 def test_irrelevant_columns_do_no_harm(count):

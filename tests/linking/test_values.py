@@ -66,12 +66,20 @@ def test_ids_come_back_exactly(link):
     assert list(run.entities.id) == [*a.id, *b.id]
 
 
-@pytest.mark.parametrize("kind", [int, float])
+@pytest.mark.parametrize("kind", [int, float, "{:,}".format])
 def test_postcodes_agree_as_text_and_as_numbers(link, kind):
     a, b = copies(60)
     a["postcode"] = [f"0{1234 + 37 * (n // 2)}" for n in a.index]
-    b["postcode"] = a.postcode.astype(kind)
+    b["postcode"] = a.postcode.astype(int).map(kind)
     assert pairs(link(a, b, passes=[{"keys": ["postcode"]}]).links) == truth(a, b)
+
+
+@pytest.mark.xfail(strict=True, reason="text.number drops the E and keeps the exponent's digits")
+def test_numbers_agree_in_scientific_notation():
+    a, b = copies(30)
+    a["income"] = 1000.25 + 1234.5 * a.index
+    b["income"] = a.income.map("{:E}".format)
+    assert linkage.link(a, b).explain("a3", "b3").table.similarity.income == 1
 
 
 @pytest.mark.parametrize(("id", "fault"), [("b1", "repeat"), ("", "empty")])
