@@ -68,7 +68,8 @@ def splink():
         ours, theirs = map(median, zip(*runs, strict=True))
         print(
             f"{people:>10,} people: ours {ours}; Splink {theirs}; "
-            f"{theirs.seconds / ours.seconds:.2f}x its speed, {ours.gib / theirs.gib:.2f} of its memory"
+            f"{theirs.seconds / ours.seconds:.2f}x its speed, "
+            f"{ours.gib / theirs.gib:.2f} of its memory"
         )
 
 

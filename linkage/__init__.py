@@ -9,16 +9,20 @@ if TYPE_CHECKING:
     from linkage.authorship import attribute
     from linkage.job import Job
     from linkage.pipeline import dedupe, link
+    from linkage.rerun import reproduce
     from linkage.run import Run
+    from linkage.search import Register
 
-__all__ = ["InputError", "Job", "Run", "attribute", "dedupe", "link"]
+__all__ = ["InputError", "Job", "Register", "Run", "attribute", "dedupe", "link", "reproduce"]
 
 _HOMES = {
     "Job": "job",
+    "Register": "search",
     "Run": "run",
     "attribute": "authorship",
     "dedupe": "pipeline",
     "link": "pipeline",
+    "reproduce": "rerun",
 }
 
 

@@ -1,12 +1,12 @@
 """Read, clean, block, compare, sort and resolve."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from linkage.block.index import Index
 from linkage.checkpoint import Checkpoints
@@ -22,9 +22,7 @@ from linkage.progress import Progress
 from linkage.resolve import cut_and_decide, decide
 from linkage.roster import Roster
 from linkage.run import Run
-from linkage.sort.context import source_field
 from linkage.sort.gather import Gatherer
-from linkage.sort.households import homes
 from linkage.sort.known import MATCH, Known, with_match_keys
 from linkage.sort.learn import learn, score
 from linkage.sort.sorter import Sorter
@@ -76,68 +74,41 @@ def run_job(
     objects = {"model": model, "classifier": classifier, "index": index, "compare": compare}
     given = [name for name, value in objects.items() if value is not None] + [*(criteria or {})]
 
-    with open_engine(scheduler) as engine:
+    with ExitStack() as resources:
+        engine = resources.enter_context(open_engine(scheduler))
         with stages.stage("reading"):
-            files, ids, records, job = prepare(inputs, job, notes, infer=compare is None)
-            starts = np.cumsum([0, *map(len, ids)])
-            names = tuple(file["name"] for file in files)
-            roster = Roster(names, starts, pa.concat_arrays(ids), records.rows)
-            del ids
+            files, roster, records, job = prepare(inputs, job, notes, infer=compare is None)
             known = _known(labels, roster, records, job)
             taught = teach(known, roster, job) if teach else known
-            own_pairs, comparer = _comparing(inputs, records, roster, job, index, compare)
-            for name, scores in (criteria or {}).items():
-                if name in (*records.fields, "context"):
-                    raise InputError(f"The criterion {name!r} needs a name that no field has.")
-                comparer = with_scores(comparer, name, *roster.read_scores(scores))
-            home = homes(records, job.household) if job.household and len(inputs) == 2 else None
+            own_pairs, comparer = _comparing(inputs, records, roster, job, index, compare, criteria)
+        # Our matrices are small, and sums taken on several threads differ in their last bits.
+        resources.enter_context(threadpool_limits(1, "blas"))
 
         # The caller's own objects cannot be fingerprinted, so runs with them start afresh.
         identity = [files, job.to_toml(), taught.keys.tolist(), taught.classes.tolist()]
         saved = Checkpoints(None if given else resume, identity, notes)
-        gatherer = Gatherer(records, job, comparer, taught, home, engine, stages)
+        gatherer = Gatherer(records, job, comparer, taught, engine, stages)
         with stages.stage("strict passes"):
             teacher = sorter.teacher if sorter else None
             found = saved.stage("strict", lambda: gatherer.strict(teacher, own_pairs))
         with stages.stage("leftover passes"):
             found = saved.stage("leftover", lambda: gatherer.loose(found))
-    pairs, context = found.candidates, gatherer.context
-    if (
-        records.within
-        and not job.many
-        and (source := source_field(records, found.teacher.baseline))
-    ):
-        context = replace(context, sources=records.columns[source].codes)
-        notes.append(f"An entity's records differ in {source}, so those that share it are rivals.")
-    gatherer = comparer = records = None  # type: ignore[assignment]  # Their memory is needed.
+        pairs, homes = found.candidates, gatherer.homes
+        context = gatherer.context.with_sources(records, job, found.teacher.baseline, notes)
 
-    with stages.stage("training"):
-        if sorter:
-            own = sorter.log_odds(pairs.vectors)
-        else:
-            sorter, own = learn(found, context, taught, classifier)
-    with stages.stage("sorting"):
-        scores = score(
-            pairs, found.teacher, None if job.method == "fellegi-sunter" else own, context, known
-        )
-        if model is None or job.clerical_budget is not None:
-            sorter, decisions = cut_and_decide(found, sorter, scores, context, known)
-        else:
-            decisions = decide(pairs, sorter, scores, context, known, job.method)
+        with stages.stage("training"):
+            trained = (sorter, sorter.log_odds(pairs.vectors)) if sorter else None
+            sorter, own = trained or learn(found, context, taught, classifier)
+        with stages.stage("sorting"):
+            scores = score(pairs, found.teacher, own, context, known, job.method)
+            if trained and job.clerical_budget is None:
+                decisions = decide(pairs, sorter, scores, context, known, job.method)
+            else:
+                sorter, decisions = cut_and_decide(found, sorter, scores, context, known)
     saved.clear()
     info = {"inputs": files, "given": given, "passes": found.yields, "seconds": stages.seconds}
     run = Run(
-        found.job,
-        sorter,
-        roster,
-        pairs,
-        known,
-        decisions,
-        info,
-        inputs,
-        taught,
-        home,
-        context.sources,
+        found.job, sorter, roster, pairs, context, known, taught, decisions, homes, inputs, info
     )
     return replace(run, info=summarise(run, found.missed_share, notes))
 
@@ -155,14 +126,23 @@ def _known(labels: Any, roster: Roster, records: Records, job: Job) -> Known:
 
 
 def _comparing(
-    inputs: Sequence[Any], records: Records, roster: Roster, job: Job, index: Any, compare: Any
+    inputs: Sequence[Any],
+    records: Records,
+    roster: Roster,
+    job: Job,
+    index: Any,
+    compare: Any,
+    criteria: Mapping[str, Any] | None,
 ) -> tuple[Index | None, Compare]:
-    if index is None and compare is None:
-        return None, Comparer(records, job.swaps or [])
-    from linkage.adapters.inward import Frames
+    """The user's own pairs, if any, and the function that compares pairs."""
+    if index is not None or compare is not None:
+        from linkage.adapters.inward import Frames
 
-    frames = Frames(inputs, job, roster)
-    pairs = None if index is None else frames.index(index)
-    return pairs, Comparer(records, job.swaps or []) if compare is None else frames.comparer(
-        compare
-    )
+        frames = Frames(inputs, job, roster)
+    comparer: Compare
+    comparer = Comparer(records, job.swaps or []) if compare is None else frames.comparer(compare)
+    for name, scores in (criteria or {}).items():
+        if name in (*records.fields, "context"):
+            raise InputError(f"The criterion {name!r} needs a name that no field has.")
+        comparer = with_scores(comparer, name, *roster.read_scores(scores))
+    return None if index is None else frames.index(index), comparer

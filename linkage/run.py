@@ -1,6 +1,5 @@
-"""The result of a linkage, and the folder that it is saved as."""
+"""The result of a linkage."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,12 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.feather as feather
 
 from linkage.arrays import Ints, find
 from linkage.compare.vectors import MISSING, RARITIES, Vectors
-from linkage.engine import on_threads
-from linkage.errors import InputError
+from linkage.folder import read_folder, write_folder
 from linkage.job import Job
 from linkage.report.households import households_table
 from linkage.resolve import Decisions, decide
@@ -24,14 +21,11 @@ from linkage.sort.context import Context
 from linkage.sort.known import CLASSES, NONMATCH, Known
 from linkage.sort.learn import score
 from linkage.sort.sorter import Sorter
-from linkage.write import new_folder, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from linkage.report.explain import Explanation
-
-FORMAT = 1
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,13 +34,13 @@ class Run:
     sorter: Sorter
     roster: Roster
     candidates: Candidates
+    context: Context
     known: Known
-    decisions: Decisions
-    info: dict[str, Any]  # What run.json holds.
-    inputs: Sequence[Any]  # Paths or frames. Frames are never saved.
     taught: Known  # The known pairs that the model was trained with.
+    decisions: Decisions
     homes: Ints | None  # Each record's address, as a number.
-    sources: Ints | None  # Each record's source within one file, likewise.
+    inputs: Sequence[Any]  # Paths or frames. Frames are never saved.
+    info: dict[str, Any]  # What run.json holds.
 
     @cached_property
     def links(self) -> "pd.DataFrame":
@@ -124,16 +118,10 @@ class Run:
         pairs = self.candidates.adding(
             Candidates(left, right, np.full(len(left), UNBLOCKED, np.uint8), unknown)
         )
-        context = Context.of(self.roster.bounds, self.job.many, self.sources)
-        earlier = np.append(self.decisions.table["own"].to_numpy(), np.float32(0))
-        scores = score(
-            pairs,
-            self.sorter.teacher,
-            earlier[find(self.candidates.keys, pairs.keys)],
-            context,
-            known,
-        )
-        decisions = decide(pairs, self.sorter, scores, context, known, self.job.method)
+        own = np.append(self.decisions.table["own"].to_numpy(), np.float32(0))
+        own, method = own[find(self.candidates.keys, pairs.keys)], self.job.method
+        scores = score(pairs, self.sorter.teacher, own, self.context, known, method)
+        decisions = decide(pairs, self.sorter, scores, self.context, known, method)
         return replace(self, candidates=pairs, known=known, decisions=decisions)
 
     def save(
@@ -151,102 +139,13 @@ class Run:
 
         Files named in `keep` stay as they are in the folder.
         """
-        paths = [source for source in self.inputs if isinstance(source, str | Path)]
-        with new_folder(out, keep, inputs=paths) as draft:
-            tasks = [
-                lambda: write_table(self.links_table(nonmatches), draft / f"links.{format}"),
-                lambda: write_table(self.entities_table(), draft / f"entities.{format}"),
-                lambda: self._save_state(draft),
-            ]
-            list(on_threads(lambda task: task(), tasks))
-            if joined:
-                from linkage.report.originals import joined_table
-
-                write_table(joined_table(self), draft / f"joined.{format}", for_spreadsheet=True)
-            if households:
-                write_table(households_table(self), draft / f"households.{format}")
-            if report:
-                from linkage.report.page import render
-
-                (draft / "report.html").write_text(render(self), encoding="utf-8")
-            for name in keep:
-                (draft / name).unlink()
-            written = {"report": report, "format": format, "nonmatches": nonmatches}
-            written |= {"joined": joined, "households": households}
-            info = {"format": FORMAT} | self.info | {"counts": self.counts(), "written": written}
-            (draft / "run.json").write_text(json.dumps(info))
+        written = {"report": report, "format": format, "nonmatches": nonmatches}
+        write_folder(self, out, written | {"joined": joined, "households": households}, keep)
         return Path(out)
-
-    def _save_state(self, folder: Path) -> None:
-        (folder / "job.toml").write_text(self.job.to_toml(), encoding="utf-8")
-        self.sorter.save(folder / "model.json")
-        state = folder / "state"
-        state.mkdir()
-        pairs = self.candidates.to_table()
-        for name, column in zip(
-            self.decisions.table.column_names, self.decisions.table, strict=True
-        ):
-            pairs = pairs.append_column(name, column)
-        records = {
-            "id": self.roster.ids,
-            "row": self.roster.rows,
-            "entity": self.decisions.entities,
-        }
-        optional = {"home": self.homes, "source": self.sources}
-        records |= {name: values for name, values in optional.items() if values is not None}
-        tables = {
-            "pairs": pairs,
-            "records": pa.table(records),
-            "known": self.known.to_table(),
-            "taught": self.taught.to_table(),
-        }
-        for name, table in tables.items():
-            feather.write_feather(
-                table, state / f"{name}.arrow", "uncompressed", chunksize=2**31 - 1
-            )
-        # The user may edit job.toml and model.json for another run. This one keeps its own.
-        for name in ("job.toml", "model.json"):
-            (state / name).write_bytes((folder / name).read_bytes())
 
     @classmethod
     def load(cls, folder: str | Path) -> "Run":
-        state = Path(folder) / "state"
-        try:
-            info = json.loads((Path(folder) / "run.json").read_bytes())
-            if info["format"] != FORMAT:
-                raise ValueError(f"its format is {info['format']!r}, and we read {FORMAT}")
-            pairs, records, known, taught = (
-                feather.read_table(state / f"{name}.arrow")
-                for name in ("pairs", "records", "known", "taught")
-            )
-        except (OSError, ValueError, LookupError) as error:
-            raise InputError(f"{folder} is not the folder of a finished linkage: {error}") from None
-        sorter, files = Sorter.load(state / "model.json"), info["inputs"]
-        roster = Roster(
-            names=tuple(file["name"] for file in files),
-            starts=np.cumsum([0, *(file["records"] for file in files)]),
-            ids=records["id"].combine_chunks(),
-            rows=records["row"].to_numpy(),
-        )
-        candidates = Candidates.from_table(pairs, sorter.teacher.baseline.names)
-        decided = pairs.drop_columns(candidates[:0].to_table().column_names)
-        decisions = Decisions(decided, records["entity"].to_numpy())
-        optional = (
-            records[n].to_numpy() if n in records.column_names else None for n in ("home", "source")
-        )
-        job, paths = Job.load(state / "job.toml"), [file["path"] for file in files]
-        return cls(
-            job,
-            sorter,
-            roster,
-            candidates,
-            Known.from_table(known),
-            decisions,
-            info,
-            paths,
-            Known.from_table(taught),
-            *optional,
-        )
+        return cls(**read_folder(Path(folder)))
 
     def __repr__(self) -> str:
         return f"Run({', '.join(f'{name}={count:,}' for name, count in self.counts().items())})"

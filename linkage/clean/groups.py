@@ -55,7 +55,8 @@ def infer_household(records: Records, groups: list[list[str]]) -> list[str]:
 
 def identifying_fields(records: Records) -> list[str]:
     """Fields whose kind shows that they describe the entity, and not a visit or a transaction."""
-    kinds = (*PERSONAL_NAMES, "address", "text")
+    people = any(field.kind in PERSONAL_NAMES for field in records.fields.values())
+    kinds = (*PERSONAL_NAMES, "address") if people else ("text", "address")
     return [
         name
         for name, field in records.fields.items()

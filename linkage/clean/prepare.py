@@ -13,14 +13,15 @@ from linkage.clean.records import Records, encode
 from linkage.clean.sources import Source, read_sources
 from linkage.errors import InputError
 from linkage.job import Job
+from linkage.roster import Roster
 
 MAX_RECORDS, MAX_FIELDS = 2**27, 200
 
 
 def prepare(
     inputs: Sequence[Any], job: Job, notes: list[str], infer: bool = True
-) -> tuple[list[dict[str, Any]], list[pa.StringArray], Records, Job]:
-    """A description of each input, its ids, the records, and the job with its fields filled in."""
+) -> tuple[list[dict[str, Any]], Roster, Records, Job]:
+    """A description of each input, the roster, the records, and the job completed."""
     sources = read_sources(inputs, job)
     notes += [f"{source.name}: {note}" for source in sources for note in source.notes]
     if (count := sum(len(source.ids) for source in sources)) > MAX_RECORDS:
@@ -55,7 +56,8 @@ def prepare(
     files = [
         _describe(source, records, start) for source, start in zip(sources, starts, strict=True)
     ]
-    return files, [source.ids for source in sources], records, job
+    names, ids = tuple(s.name for s in sources), pa.concat_arrays([s.ids for s in sources])
+    return files, Roster(names, np.cumsum([0, *sizes]), ids, records.rows), records, job
 
 
 def _describe(source: Source, records: Records, start: int) -> dict[str, Any]:

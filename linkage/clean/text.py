@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from decimal import Decimal
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -63,9 +64,12 @@ def address(values: Texts) -> Texts:
 
 def number(values: Texts, decimal: str) -> Texts:
     """
-    >>> number(pa.array(["$1,024.50", "-3.0", "none"]), ".").to_pylist()
-    ['1024.5', '-3', '']
+    >>> number(pa.array(["$1,024.50", "-3.0", "1.5E+04", "none"]), ".").to_pylist()
+    ['1024.5', '-3', '15000', '']
     """
+    values = _where(pc.invert(pc.string_is_ascii(values)), values, _nfkc)
+    scientific = pc.match_substring_regex(values, r"^-?\d([.,]\d+)?[eE][-+]?\d\d?$")
+    values = _where(scientific, values, lambda some: _written_out(some, decimal))
     digits = pc.replace_substring(_replacing(rf"[^-\d{decimal}]", "")(values), decimal, ".")
     return _replacing(r"\.0*$|(\.\d*[1-9])0+$", r"\1")(digits)
 
@@ -101,8 +105,17 @@ def _replacing(pattern: str, replacement: str) -> Callable[[Texts], Texts]:
     return lambda values: pc.replace_substring_regex(values, pattern, replacement)
 
 
+def _nfkc(values: Texts) -> Texts:
+    return pa.array(unicodedata.normalize("NFKC", value) for value in values.to_pylist())
+
+
+def _written_out(values: Texts, decimal: str) -> Texts:
+    numbers = (Decimal(value.replace(",", ".")) for value in values.to_pylist())
+    return pa.array(f"{number:f}".replace(".", decimal) for number in numbers)
+
+
 def _fold(values: Texts) -> Texts:
-    composed = (unicodedata.normalize("NFKC", value) for value in values.to_pylist())
+    composed = _nfkc(values).to_pylist()
     return pa.array(LATIN_EXTRAS.sub(lambda m: anyascii(m[0]), v).casefold() for v in composed)
 
 

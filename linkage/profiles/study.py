@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from sklearn.base import BaseEstimator
 
 import electre
@@ -23,7 +22,6 @@ from linkage.profiles.classifiers import FellegiSunterClassifier, classifiers
 from linkage.profiles.measures import MEASURES, anova, by_fold, cross_validate, plot_roc
 from linkage.profiles.sampling import draw_pairs
 from linkage.read import Source
-from linkage.roster import Roster
 from linkage.sort.known import MATCH, NONMATCH
 
 if TYPE_CHECKING:
@@ -131,9 +129,7 @@ def compare_methods(
         raise InputError("Give at least two folds, a match for each, and one negative.")
     if not methods or not isinstance(methods, Mapping):
         raise InputError("Give methods as classifiers by name, as `default_methods()` does.")
-    files, ids, records, job = prepare([a, b], job, warnings)
-    starts = np.cumsum([0, *map(len, ids)])
-    roster = Roster(tuple(f["name"] for f in files), starts, pa.concat_arrays(ids), records.rows)
+    _, roster, records, job = prepare([a, b], job, warnings)
     if names is None:
         names = [name for name, field in records.fields.items() if field.kind in NAME_KINDS]
     *rows, classes = roster.read_pairs(truth)

@@ -7,7 +7,6 @@ import numpy as np
 
 from linkage.arrays import Floats, Ints, Mask, firsts, pair_keys, sigmoid
 from linkage.run import Run
-from linkage.sort.context import Context
 from linkage.sort.known import CLASSES, MATCH, NONMATCH
 
 BEST_CANDIDATES = 3
@@ -80,7 +79,7 @@ class Frame:
 def _best_for_the_unlinked(run: Run, log_odds: Floats) -> Mask:
     """Unless linkage is one to one, a record with links may still lack one."""
     pairs, classes = run.candidates, run.codes()
-    context = Context.of(run.roster.bounds, run.job.many)
+    context = run.context
     ends = (pairs.left, pairs.right)
     places = np.stack(context.places(*ends) if context.one_to_one else ends)
     wanting = np.broadcast_to(classes == NONMATCH, places.shape)

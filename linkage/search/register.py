@@ -78,7 +78,8 @@ class Register:
                 sorter, origin = learned, "learned from the queries"
         notes: list[str] = []
         bare = one_file(job, 0).completed(groups=[], household=[], swaps=[])
-        (file,), (ids,), records, own = prepare([register], bare, notes)
+        (file,), roster, records, own = prepare([register], bare, notes)
+        ids = roster.ids
         if not any(len(column.values) for column in records.columns.values()):
             raise InputError("The register has no values that tell records apart. Check the file.")
         if sorter is None or job.passes is None:

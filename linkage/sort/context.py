@@ -1,6 +1,6 @@
 """What the other pairs say about a pair: its rivals in linkage, its group in deduplication."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from linkage.arrays import Floats, Ints, Mask, logit, sigmoid
 from linkage.clean.records import Records, pair_count
+from linkage.job import Job
 from linkage.sort.clustering import cluster
 from linkage.sort.fellegi_sunter import FellegiSunter
 from linkage.sort.known import CERTAIN
@@ -45,6 +46,18 @@ class Context:
     @classmethod
     def of(cls, bounds: Ints, many: bool, sources: Ints | None = None) -> "Context":
         return cls(bounds, len(bounds) > 2 and not many, sources)
+
+    def with_sources(
+        self, records: Records, job: Job, model: FellegiSunter, notes: list[str]
+    ) -> "Context":
+        """A field on which an entity's records hardly ever agree tells where each came from."""
+        links = self.expected_links(model.prior) if records.within and not job.many else 0
+        for name, m, u in zip(model.names, model.m, model.u, strict=True):
+            column, avoided = records.columns.get(name), m[-1] < u[-1] / 10 and links * u[-1] > 50
+            if avoided and column and len(column.values) <= 64 and column.codes.min() >= 0:
+                notes.append(f"Duplicates differ in {name}, so records that share it are rivals.")
+                return replace(self, sources=column.codes)
+        return self
 
     @property
     def clustered(self) -> bool:
@@ -123,14 +136,3 @@ class Context:
             sizes @ np.append(0, np.cumsum(lefts > 0)[:-1]),
         )
         return prod(max(1 - links / (int(n) + 2), LEAST_FREE) for n in places)
-
-
-def source_field(records: Records, model: FellegiSunter) -> str | None:
-    """A field on which an entity's records hardly ever agree tells which source each came from."""
-    links = Context.of(records.bounds, many=False).expected_links(model.prior)
-    for name, m, u in zip(model.names, model.m, model.u, strict=True):
-        column = records.columns.get(name)
-        avoided = m[-1] < u[-1] / 10 and links * u[-1] > 50
-        if avoided and column and len(column.values) <= 64 and column.codes.min() >= 0:
-            return name
-    return None

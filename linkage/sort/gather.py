@@ -21,7 +21,7 @@ from linkage.progress import Progress
 from linkage.sort.candidates import UNBLOCKED, Candidates, Scan
 from linkage.sort.context import Context
 from linkage.sort.evidence import Evidence
-from linkage.sort.households import Moves
+from linkage.sort.households import Moves, number_homes
 from linkage.sort.known import Known
 from linkage.sort.sorter import in_chunks
 from linkage.sort.teacher import fit_teacher
@@ -62,7 +62,6 @@ class Gatherer:
     job: Job
     compare: Compare
     known: Known
-    homes: Ints | None = None
     engine: Engine = on_threads
     progress: Progress = field(default_factory=Progress)
 
@@ -73,6 +72,11 @@ class Gatherer:
     @cached_property
     def context(self) -> Context:
         return Context.of(self.records.bounds, self.job.many)
+
+    @cached_property
+    def homes(self) -> Ints | None:
+        fields = self.job.household if len(self.records.bounds) == 3 else None
+        return number_homes(self.records, fields) if fields else None
 
     @property
     def budget(self) -> float:

@@ -14,7 +14,7 @@ UNKNOWN = MISSING * RARITIES
 LARGEST = 30  # More people at one address are an institution, and say little of each other.
 
 
-def homes(records: Records, fields: list[str]) -> Ints:
+def number_homes(records: Records, fields: list[str]) -> Ints:
     """A number for each record's address, or -1 if it is incomplete."""
     key, known = np.zeros(len(records), np.uint64), np.ones(len(records), bool)
     for name in fields:

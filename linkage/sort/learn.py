@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from linkage.arrays import Floats
+from linkage.job import Method
 from linkage.sort.candidates import Candidates
 from linkage.sort.context import SUREST_GROUP, Context, Verdict
 from linkage.sort.evidence import Evidence
@@ -28,11 +29,16 @@ class Scores:
 
 
 def score(
-    pairs: Candidates, teacher: Evidence, own: Floats | None, context: Context, known: Known
+    pairs: Candidates,
+    teacher: Evidence,
+    own: Floats,
+    context: Context,
+    known: Known,
+    method: Method,
 ) -> Scores:
-    """Put the pairs' `own` log-odds, or else Fellegi-Sunter's, in context."""
+    """Put the deciding method's log-odds in context."""
     baseline = in_chunks(lambda at: teacher.baseline.log_odds(pairs.vectors[at]), len(pairs))
-    own = baseline if own is None else own
+    own = baseline if method == "fellegi-sunter" else own
     verdict = _in_context(pairs, teacher, own, context, known)
     added = verdict.log_odds - known.applied(pairs.left, pairs.right, own)
     return Scores(baseline, own, added.astype(np.float32), verdict)

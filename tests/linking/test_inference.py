@@ -121,14 +121,7 @@ def test_files_with_no_header_in_common_link():
     assert f1(pairs(linkage.link(a, b).links), truth(a, b)) > 0.99
 
 
-@pytest.mark.parametrize(
-    "count",
-    [
-        pytest.param(15, marks=pytest.mark.xfail(strict=True, reason="EM trusts every field")),
-        300,
-        30_000,
-    ],
-)
+@pytest.mark.parametrize("count", [15, 300, 30_000])
 def test_irrelevant_columns_do_no_harm(count):
     a, b = (laid_out("first last iso", count, n)[0] for n in range(2))
     random = np.random.default_rng(0)

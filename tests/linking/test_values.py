@@ -74,7 +74,6 @@ def test_postcodes_agree_as_text_and_as_numbers(link, kind):
     assert pairs(link(a, b, passes=[{"keys": ["postcode"]}]).links) == truth(a, b)
 
 
-@pytest.mark.xfail(strict=True, reason="text.number drops the E and keeps the exponent's digits")
 def test_numbers_agree_in_scientific_notation():
     a, b = copies(30)
     a["income"] = 1000.25 + 1234.5 * a.index
