@@ -5,9 +5,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
 
 from linkage.errors import InputError
+
+CHUNK = 32_768
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,10 +23,22 @@ class Engine(Protocol):
     ) -> Iterator[Result]: ...
 
 
+class cached(Generic[Result]):
+    """`functools.cached_property` without the lock that, in Python 3.11, all instances share."""
+
+    def __init__(self, compute: Callable[[Any], Result]) -> None:
+        self.compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Result:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        return vars(instance).setdefault(self.compute.__name__, self.compute(instance))
+
+
 def on_threads(
     work: Callable[[Item], Result],
     items: Iterable[Item],
-    meanwhile: Callable[[], None] | None = None,
+    meanwhile: Callable[[], object] | None = None,
 ) -> Iterator[Result]:
     """Use every core, or `LINKAGE_THREADS` of them. The calling thread runs `meanwhile`."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -35,6 +51,12 @@ def on_threads(
             futures = list(futures)
             meanwhile()
         yield from _in_order(futures, ahead=4 * threads)
+
+
+def in_chunks(score: Callable[[slice], np.ndarray], count: int) -> np.ndarray:
+    """Score pairs on all cores, never holding all their criteria at once."""
+    chunks = [slice(start, start + CHUNK) for start in range(0, max(count, 1), CHUNK)]
+    return np.concatenate(list(on_threads(score, chunks)))
 
 
 def on_cluster(client: Any) -> Engine:

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from linkage.block.index import Index
@@ -81,6 +83,7 @@ def run_job(
             known = _known(labels, roster, records, job)
             taught = teach(known, roster, job) if teach else known
             own_pairs, comparer = _comparing(inputs, records, roster, job, index, compare, criteria)
+        pa.default_memory_pool().release_unused()  # Arrow would hold on to the files as text.
         # Our matrices are small, and sums taken on several threads differ in their last bits.
         resources.enter_context(threadpool_limits(1, "blas"))
 
@@ -90,11 +93,12 @@ def run_job(
         gatherer = Gatherer(records, job, comparer, taught, engine, stages)
         with stages.stage("strict passes"):
             teacher = sorter.teacher if sorter else None
-            found = saved.stage("strict", lambda: gatherer.strict(teacher, own_pairs))
+            found = saved.stage("strict", partial(gatherer.strict, teacher, own_pairs))
         with stages.stage("leftover passes"):
-            found = saved.stage("leftover", lambda: gatherer.loose(found))
+            found = saved.stage("leftover", partial(gatherer.loose, found))
         pairs, homes = found.candidates, gatherer.homes
         context = gatherer.context.with_sources(records, job, found.teacher.baseline, notes)
+        del gatherer, comparer, records  # Their memory is needed.
 
         with stages.stage("training"):
             trained = (sorter, sorter.log_odds(pairs.vectors)) if sorter else None

@@ -13,6 +13,7 @@ from linkage.sort.cuts import cuts_for_budget, cuts_for_targets
 from linkage.sort.gather import Gathered
 from linkage.sort.known import CLASSES, MATCH, NONMATCH, POSSIBLE, Known
 from linkage.sort.learn import Scores
+from linkage.sort.rivalry import repeated
 from linkage.sort.sorter import Sorter
 
 REASONS = (
@@ -117,9 +118,15 @@ def _one_to_one(
     def change(chosen: Mask, to: int, reason: int) -> None:
         classes[chosen & free], reasons[chosen & free] = to, reason
 
-    change(_contested(places, classes) & (probability < 0.01), NONMATCH, BEATEN)
-    change(_contested(places, classes) & (probability < 0.9), POSSIBLE, CONTESTED)
-    change(_contested(places, classes), POSSIBLE, CONTESTED)
+    for below, to, reason in (
+        (0.01, NONMATCH, BEATEN),
+        (0.9, POSSIBLE, CONTESTED),
+        (2, POSSIBLE, CONTESTED),
+    ):
+        contested = _contested(places, classes)
+        if not contested.any():
+            break
+        change(contested & (probability < below), to, reason)
     # A duplicate within a file loses to its double. It must not vanish among the nonmatches.
     matched = baseline[classes == MATCH]
     typical = np.quantile(matched[:: len(matched) // 10_000 + 1], 0.1) if len(matched) else np.inf
@@ -130,9 +137,7 @@ def _one_to_one(
 def _contested(places: tuple[Ints, Ints], classes: Ints) -> Mask:
     at = np.flatnonzero(classes == MATCH)
     contested = np.zeros(len(classes), bool)
-    for side in places:
-        taken = side[at]
-        contested[at[np.bincount(taken)[taken] > 1]] = True
+    contested[at] = repeated(places[0][at]) | repeated(places[1][at])
     return contested
 
 

@@ -16,6 +16,7 @@ from secrets import token_hex
 import pyarrow as pa
 import pyarrow.csv
 
+from linkage.engine import on_threads
 from linkage.errors import InputError
 from linkage.read.formulas import from_spreadsheet, to_spreadsheet
 
@@ -172,7 +173,8 @@ def _record_outputs(draft: Path) -> None:
     run_file = draft / RUN_FILE
     run = json.loads(run_file.read_bytes()) if run_file.exists() else {}
     files = sorted(path for path in draft.rglob("*") if path.is_file() and path != run_file)
-    run["outputs"] = {path.relative_to(draft).as_posix(): _digest(path) for path in files}
+    names = (path.relative_to(draft).as_posix() for path in files)
+    run["outputs"] = dict(zip(names, on_threads(_digest, files), strict=True))
     run_file.write_text(json.dumps(run, indent=2) + "\n")
 
 

@@ -10,6 +10,7 @@ from recordlinkage.base import BaseClassifier
 import electre
 from linkage.arrays import Floats, Ints, logit, sigmoid
 from linkage.compare.vectors import Vectors
+from linkage.engine import in_chunks
 from linkage.errors import InputError
 from linkage.job import Job, Method
 from linkage.sort.context import Verdict
@@ -17,7 +18,7 @@ from linkage.sort.cuts import cuts_for_targets
 from linkage.sort.evidence import Evidence
 from linkage.sort.fellegi_sunter import FellegiSunter
 from linkage.sort.known import CLASSES, MATCH, NONMATCH, POSSIBLE
-from linkage.sort.sorter import Sorter, in_chunks
+from linkage.sort.sorter import Sorter
 from linkage.sort.student import train
 
 UNKNOWN = -1

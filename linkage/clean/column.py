@@ -1,7 +1,6 @@
 """A column as its distinct values and one integer code a record."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +8,7 @@ import pyarrow.compute as pc
 from numba import njit
 
 from linkage.arrays import Ints
+from linkage.engine import cached, on_threads
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,12 @@ class Column:
     def texts(self) -> pa.StringArray:
         return self.values.take(pa.array(self.codes, mask=self.codes < 0))
 
-    @cached_property
+    @cached
     def counts(self) -> Ints:
         """How many records hold each value."""
         return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
 
-    @cached_property
+    @cached
     def characters(self) -> tuple[Ints, Ints]:
         """All the values' code points end to end, and the offset at which each value starts."""
         whole = pa.ListArray.from_arrays([0, len(self.values)], self.values)
@@ -62,16 +62,16 @@ class Column:
         lengths = pc.utf8_length(self.values).to_numpy()
         return np.frombuffer(text.encode("utf-32-le"), np.uint32), np.append(0, np.cumsum(lengths))
 
-    @cached_property
+    @cached
     def typical_length(self) -> float:
         return float(np.median(np.diff(self.characters[1]))) if len(self.values) else 0
 
-    @cached_property
+    @cached
     def hashes(self) -> Ints:
         """A hash of each value, the same in every process."""
         return _hashes(*self.characters)
 
-    @cached_property
+    @cached
     def words(self) -> tuple["Column", Ints]:
         """All the values' words end to end, and the offset at which each value starts."""
         words = pc.split_pattern(self.values, " ")
@@ -81,8 +81,8 @@ class Column:
 def content_hashes(columns: list[Column]) -> Ints:
     """A hash of each record. Ordering by it shuffles records without regard to their rows."""
     total = np.zeros(len(columns[0].codes), np.uint64)
-    for column in columns:
-        total += column.spread(column.hashes, 0)
+    for hashes in on_threads(lambda column: column.spread(column.hashes, 0), columns):
+        total += hashes
     return total
 
 

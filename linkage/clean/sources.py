@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from linkage.clean.column import Column
+from linkage.clean.column import Column, content_hashes
 from linkage.engine import on_threads
 from linkage.errors import InputError
 from linkage.job import Job
@@ -46,10 +46,8 @@ class Source:
         """Up to 1,000 records, chosen by content so that row order and case cannot matter."""
         rows = np.arange(len(self.ids))
         if len(rows) > 1000 and self.columns:
-            hashes = np.zeros(len(rows), np.uint64)
-            for column in self.columns.values():
-                folded = Column(pc.utf8_lower(column.values), column.codes)
-                hashes += column.spread(folded.hashes, 0)
+            folded = [Column(pc.utf8_lower(c.values), c.codes) for c in self.columns.values()]
+            hashes = content_hashes(folded)
             rows = np.flatnonzero(hashes <= np.partition(hashes, 1000)[1000])
             rows = rows[np.argsort(hashes[rows])[:1000]]
         texts = {header: column.take(rows).texts() for header, column in self.columns.items()}

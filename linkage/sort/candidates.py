@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from linkage.arrays import Ints, Mask, find, firsts, pair_keys
+from linkage.arrays import Ints, Mask, find, pair_keys
 from linkage.block.index import Index, merged_pairs
 from linkage.compare.vectors import Compare, Vectors
+from linkage.engine import on_threads
 from linkage.sort.evidence import Evidence
 
 UNBLOCKED = 255  # The pass of a pair that only the user named.
@@ -35,12 +36,26 @@ class Candidates:
 
     def adding(self, other: "Candidates") -> "Candidates":
         """Merge in the pairs that are new."""
-        if len(other) == 0:
-            return self
-        both = Candidates.join([self, other])
-        keys = both.keys
-        order = np.argsort(keys, kind="stable")
-        return both[order[firsts(keys[order])]]
+        if len(self) == 0:
+            return other
+        keys = self.keys
+        other = other[find(keys, other.keys) < 0]
+        ours = np.ones(len(self) + len(other), bool)
+        theirs = np.searchsorted(keys, other.keys) + np.arange(len(other))
+        ours[theirs] = False
+        merged = [np.empty((*a.shape[:-1], len(ours)), a.dtype) for a in self._arrays]
+
+        def fill(rows: tuple[Ints, ...]) -> None:
+            rows[0][ours], rows[0][theirs] = rows[1:]
+
+        sides = ([*arrays[:3], *arrays[3]] for arrays in (merged, self._arrays, other._arrays))
+        list(on_threads(fill, zip(*sides, strict=True)))
+        left, right, passes, outcomes = merged
+        return Candidates(left, right, passes, Vectors(self.vectors.names, outcomes))
+
+    @property
+    def _arrays(self) -> tuple[Ints, ...]:
+        return self.left, self.right, self.passes, self.vectors.outcomes
 
     def to_table(self) -> pa.Table:
         named = zip(self.vectors.names, self.vectors.outcomes, strict=True)
@@ -55,11 +70,8 @@ class Candidates:
 
     @classmethod
     def join(cls, parts: Sequence["Candidates"]) -> "Candidates":
-        left, right, passes = (
-            np.concatenate([getattr(part, name) for part in parts])
-            for name in ("left", "right", "passes")
-        )
-        outcomes = np.concatenate([part.vectors.outcomes for part in parts], axis=1)
+        arrays = zip(*(part._arrays for part in parts), strict=True)
+        left, right, passes, outcomes = (np.concatenate(pieces, axis=-1) for pieces in arrays)
         return cls(left, right, passes, Vectors(parts[0].vectors.names, outcomes))
 
 

@@ -14,7 +14,7 @@ from linkage.block.neighbours import shared_partner_index
 from linkage.block.plan import plan
 from linkage.clean.records import Records, pair_count
 from linkage.compare.vectors import Compare
-from linkage.engine import Engine, on_threads
+from linkage.engine import Engine, in_chunks, on_threads
 from linkage.errors import InputError
 from linkage.job import Job, Pass
 from linkage.progress import Progress
@@ -23,7 +23,6 @@ from linkage.sort.context import Context
 from linkage.sort.evidence import Evidence
 from linkage.sort.households import Moves, number_homes
 from linkage.sort.known import Known
-from linkage.sort.sorter import in_chunks
 from linkage.sort.teacher import fit_teacher
 
 MAX_PAIRS, MAX_KEPT = 5 * 10**9, 3 * 10**8
@@ -151,7 +150,7 @@ class Gatherer:
         left, right = found.candidates.left[sure], found.candidates.right[sure]
         agreement = observed_agreement(self.keys, found.job, left, right)
         # Entities with many records have many more pairs than records.
-        budget = 1.5 * self.budget + self.context.clustered * 5 * min(links, 400_000)
+        budget = self.budget + 125_000 + self.context.clustered * 5 * min(links, 400_000)
         return plan(self.keys, leftovers, agreement, budget, LOOSE_WORTH * (links + 20_000), done)
 
     def _comparing(self, moves: Moves | None) -> Compare:
@@ -173,6 +172,7 @@ class Gatherer:
         built = on_threads(
             lambda one: build_index(records, [keys[name] for name in one.keys], one.max_block),
             passes,
+            meanwhile=lambda: self.homes,
         )
         shown = self.progress.track("Blocking", built, len(passes))
         indexes = [
@@ -204,4 +204,4 @@ class Gatherer:
             {"keys": name, "leftover": leftover, "pairs": index.pair_count, "new_pairs": int(count)}
             for (name, index), count in zip(indexes.items(), made, strict=True)
         ]
-        return replace(found, candidates=new.adding(found.candidates), yields=found.yields + yields)
+        return replace(found, candidates=found.candidates.adding(new), yields=found.yields + yields)

@@ -8,6 +8,7 @@ from linkage.arrays import Ints, find, firsts, pair_keys, ranges
 from linkage.block.index import Index
 from linkage.clean.records import Records
 from linkage.compare.vectors import EXACT, MISSING, RARITIES, Compare, Vectors
+from linkage.engine import in_chunks
 
 FIELD = "moved together"
 UNKNOWN = MISSING * RARITIES
@@ -71,7 +72,9 @@ class Moves:
 
     def mark(self, left: Ints, right: Ints, vectors: Vectors) -> None:
         """Fill in the field for pairs that were compared before the moves were known."""
-        vectors.outcomes[vectors.names.index(FIELD)] = self.outcomes(left, right)
+        vectors.outcomes[vectors.names.index(FIELD)] = in_chunks(
+            lambda at: self.outcomes(left[at], right[at]), len(left)
+        )
 
     def index(self, rest: Ints, lefts: int) -> Index:
         """Pair the people left over at the two ends of each move."""

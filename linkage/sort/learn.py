@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from linkage.arrays import Floats
+from linkage.engine import in_chunks
 from linkage.job import Method
 from linkage.sort.candidates import Candidates
 from linkage.sort.context import SUREST_GROUP, Context, Verdict
 from linkage.sort.evidence import Evidence
 from linkage.sort.gather import Gathered
 from linkage.sort.known import Known
-from linkage.sort.sorter import Sorter, in_chunks
+from linkage.sort.sorter import Sorter
 from linkage.sort.student import stand_in, train
 
 PAIR_ROUNDS, MOST_ROUNDS = 300_000, 5  # Many examples need few rounds; few can afford many.

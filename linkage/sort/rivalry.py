@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from linkage.arrays import Floats, Ints
+from linkage.arrays import Floats, Ints, Mask
 
 ROUNDS = 4
 
@@ -18,8 +18,20 @@ def availability(left: Ints, right: Ints, log_odds: Floats) -> Floats:
     >>> (log_odds + availability(np.array([0, 1]), np.array([2, 2]), log_odds)).round(2).tolist()
     [-0.0, -0.0]
     """
-    odds = np.exp(np.clip(log_odds, -200, 200), dtype=np.float64)
-    return np.log(_propagate(left, right, odds, ROUNDS)).astype(np.float32)
+    at = np.flatnonzero(repeated(left) | repeated(right))
+    odds = np.exp(np.clip(log_odds[at], -200, 200), dtype=np.float64)
+    unrivalled = np.zeros(len(left), np.float32)
+    unrivalled[at] = np.log(_propagate(left[at], right[at], odds, ROUNDS))
+    return unrivalled
+
+
+@njit(cache=True, nogil=True)
+def repeated(places: Ints) -> Mask:
+    """Mark the numbers that occur more than once."""
+    times = np.zeros(places.max() + 1 if len(places) else 0, np.uint8)
+    for place in places:
+        times[place] = min(times[place] + 1, 2)
+    return times[places] > 1
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -31,7 +43,8 @@ def _propagate(left: Ints, right: Ints, odds: Floats, rounds: int) -> Floats:
     offers = np.empty((max(left.max(), right.max()) + 1, 2))
     for step in range(2 * rounds):
         nodes, ours, theirs = (left, right)[step % 2], free[step % 2], free[1 - step % 2]
-        offers[:] = 0
+        for node in nodes:
+            offers[node, 0] = offers[node, 1] = 0
         for pair in range(len(odds)):
             node, offer = np.uint64(nodes[pair]), odds[pair] * theirs[pair]
             offers[node, 1] += min(offers[node, 0], offer)

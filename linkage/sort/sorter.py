@@ -1,7 +1,6 @@
 """The fitted sorter: one Electre Tri model whose last criterion is the pair's context."""
 
 import json
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,11 @@ import numpy as np
 import electre
 from linkage.arrays import Floats
 from linkage.compare.vectors import Vectors
-from linkage.engine import on_threads
+from linkage.engine import in_chunks
 from linkage.errors import InputError
 from linkage.sort.evidence import Evidence
 
 FORMAT = 1
-CHUNK = 32_768
 WIDEST_CUT = 10.0
 
 
@@ -126,9 +124,3 @@ class Sorter:
             return sorter
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(f"{path} is not a linkage model: {error!r}") from None
-
-
-def in_chunks(score: Callable[[slice], Floats], count: int) -> Floats:
-    """Score pairs on all cores, never holding all their criteria at once."""
-    chunks = [slice(start, start + CHUNK) for start in range(0, max(count, 1), CHUNK)]
-    return np.concatenate(list(on_threads(score, chunks)))

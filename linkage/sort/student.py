@@ -11,11 +11,11 @@ import numpy as np
 import electre
 from linkage.arrays import Floats, Ints, logit, sigmoid
 from linkage.compare.vectors import MISSING, RARITIES, Vectors
+from linkage.engine import in_chunks
 from linkage.errors import InputError
 from linkage.sort.context import Verdict
 from linkage.sort.evidence import Evidence
 from linkage.sort.fellegi_sunter import LEVEL_FLOORS
-from linkage.sort.sorter import in_chunks
 
 EXAMPLES, BLENDS = 5000, 1500
 BLEND_WEIGHT = 100.0  # The blends together count as this many examples.

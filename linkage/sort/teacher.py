@@ -49,7 +49,7 @@ def fit_teacher(
     doubted = [[name in records.fields and name not in trusted] for name in start.names]
     start = replace(start, m=np.where(doubted, (start.m + start.u) / 2, start.m))
     teacher, context = _outline(records, job, start), Context.of(records.bounds, job.many)
-    recognisable = _recognisable(teacher, sample.vectors)
+    recognisable = _recognisable(records, teacher, sample.vectors)
 
     def matches(teacher: Evidence) -> Floats:
         log_odds = known.applied(sample.left, sample.right, teacher.log_odds(sample.vectors))
@@ -113,14 +113,21 @@ def _random_pairs(records: Records, sample: Candidates, stop: int, seed: int) ->
     return left[new].astype(np.int32), right[new].astype(np.int32)
 
 
-def _recognisable(teacher: Evidence, vectors: Vectors) -> Mask:
-    """Pairs that are alike in every trait that the files mostly have."""
+def _recognisable(records: Records, teacher: Evidence, vectors: Vectors) -> Mask:
+    """Pairs that are alike in every trait that the files mostly have, or in much else."""
     alike = np.ones(len(vectors), bool)
     for trait in teacher.traits:
         similarity = trait.similarity(vectors)
         if np.isnan(similarity).sum() < len(vectors) / 2:
             alike &= similarity >= 0.75
-    return alike
+    shared = {name for group in teacher.groups for name in group.fields}
+    own = [
+        n
+        for n in vectors.names
+        if n in records.fields and n not in shared and records.fields[n].kind != "category"
+    ]
+    identified = (vectors.similarities(_identifiers(records, teacher)) == 1).any(axis=0)
+    return alike | identified | ((vectors.similarities(own) > 0.9).sum(axis=0) > 2)
 
 
 def _identifiers(records: Records, teacher: Evidence) -> tuple[str, ...]:
