@@ -100,7 +100,7 @@ def features():
     print(f"--help: {median(cost(LINKAGE, '--help') for _ in range(REPEATS))}")
     for people in (2_000, 555_556):  # The larger makes a million records. Neither was tuned to.
         for name, measured in _features(population(people, seed=7)):
-            print(f"{people:>8,} people, {name}: {measured}", flush=True)
+            print(f"{people:>8,} people, {name}: {measured.seconds:.1f} s", flush=True)
 
 
 def _features(folder):

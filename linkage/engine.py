@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -19,7 +20,10 @@ Result = TypeVar("Result")
 
 class Engine(Protocol):
     def __call__(
-        self, work: Callable[[Item], Result], items: Iterable[Item]
+        self,
+        work: Callable[[Item], Result],
+        items: Iterable[Item],
+        meanwhile: Callable[[], object] | None = None,
     ) -> Iterator[Result]: ...
 
 
@@ -46,11 +50,7 @@ def on_threads(
     if not wanted.isdecimal() or (threads := int(wanted)) == 0:
         raise InputError(f"LINKAGE_THREADS must be a whole number above 0, not {wanted!r}.")
     with ThreadPoolExecutor(threads) as pool:
-        futures: Iterable[Any] = (pool.submit(work, item) for item in items)
-        if meanwhile:
-            futures = list(futures)
-            meanwhile()
-        yield from _in_order(futures, ahead=4 * threads)
+        yield from _in_order((pool.submit(work, item) for item in items), 4 * threads, meanwhile)
 
 
 def in_chunks(score: Callable[[slice], np.ndarray], count: int) -> np.ndarray:
@@ -60,11 +60,15 @@ def in_chunks(score: Callable[[slice], np.ndarray], count: int) -> np.ndarray:
 
 
 def on_cluster(client: Any) -> Engine:
-    def run(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def run(
+        work: Callable[[Item], Result],
+        items: Iterable[Item],
+        meanwhile: Callable[[], object] | None = None,
+    ) -> Iterator[Result]:
         # Every worker holds the work's data, so that losing one loses nothing.
         (shared,) = client.scatter([work], broadcast=True, hash=False)
         futures = (client.submit(_call, shared, item, pure=False) for item in items)
-        return _in_order(futures, ahead=4 * sum(client.nthreads().values()))
+        return _in_order(futures, 4 * sum(client.nthreads().values()), meanwhile)
 
     return run
 
@@ -87,11 +91,15 @@ def _call(work: Callable[[Item], Result], item: Item) -> Result:
     return work(item)
 
 
-def _in_order(futures: Iterable[Any], ahead: int) -> Iterator[Any]:
-    waiting: deque[Any] = deque()
+def _in_order(
+    futures: Iterable[Any], ahead: int, meanwhile: Callable[[], object] | None
+) -> Iterator[Any]:
+    futures = iter(futures)
+    waiting = deque(islice(futures, ahead))
+    if meanwhile:
+        meanwhile()
     for future in futures:
         waiting.append(future)
-        if len(waiting) > ahead:
-            yield waiting.popleft().result()
+        yield waiting.popleft().result()
     while waiting:
         yield waiting.popleft().result()

@@ -18,6 +18,8 @@ def to_frame(table: pa.Table, run: "Run") -> pd.DataFrame:
         return frame
     names = run.roster.names
     given = [_given_ids(run, file) for file in range(len(names))]
+    if all(pd.api.types.infer_dtype(ids) == "string" for ids in given):
+        return frame
     if len({str(ids.dtype) for ids in given}) > 1:
         given = [ids.astype(object) for ids in given]
     by_row = pd.concat(given).array

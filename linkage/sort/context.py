@@ -73,12 +73,10 @@ class Context:
 
     def hopeless(self, prior: float) -> float:
         """The log-odds from which no context can rescue a pair."""
-        as_random = prior + 1e-3
-        if self.clustered:
-            return as_random
-        return max(
-            as_random, FAR_FETCHED + float(np.log(self._free_share(self.expected_links(prior))))
-        )
+        free_share = self._free_share(self.expected_links(prior)) if self.one_to_one else 1
+        # A pair may owe its place in a group to others, so it gets more rope.
+        far_fetched = FAR_FETCHED + np.log(free_share) - 2 * self.clustered
+        return float(max(prior + 1e-3, far_fetched))  # The prior is the odds of a random pair.
 
     def weigh(
         self, left: Ints, right: Ints, log_odds: Floats, links: float, vetoed: Mask | None = None

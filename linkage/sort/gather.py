@@ -149,9 +149,11 @@ class Gatherer:
             return []
         left, right = found.candidates.left[sure], found.candidates.right[sure]
         agreement = observed_agreement(self.keys, found.job, left, right)
-        # Entities with many records have many more pairs than records.
-        budget = self.budget + 125_000 + self.context.clustered * 5 * min(links, 400_000)
-        return plan(self.keys, leftovers, agreement, budget, LOOSE_WORTH * (links + 20_000), done)
+        budget, worth = self.budget + 125_000, LOOSE_WORTH * (links + 20_000)
+        if self.context.clustered:
+            # No record leaves, so passes stay dear; but large entities have many links to find.
+            budget, worth = budget + 5 * min(links, 400_000), LOOSE_WORTH * (links / 4 + 20_000)
+        return plan(self.keys, leftovers, agreement, budget, worth, done)
 
     def _comparing(self, moves: Moves | None) -> Compare:
         return moves.extending(self.compare) if moves else self.compare
@@ -169,7 +171,7 @@ class Gatherer:
 
     def _indexes(self, records: Records, passes: list[Pass]) -> dict[str, Index]:
         keys = self.keys.make(name for one in passes for name in one.keys)
-        built = on_threads(
+        built = self.engine(
             lambda one: build_index(records, [keys[name] for name in one.keys], one.max_block),
             passes,
             meanwhile=lambda: self.homes,
