@@ -8,7 +8,7 @@ import numpy as np
 from linkage.arrays import Floats
 from linkage.engine import in_chunks
 from linkage.job import Method
-from linkage.sort.candidates import Candidates
+from linkage.sort.candidates import UNBLOCKED, Candidates
 from linkage.sort.context import SUREST_GROUP, Context, Verdict
 from linkage.sort.evidence import Evidence
 from linkage.sort.gather import Gathered
@@ -51,7 +51,8 @@ def learn(
     """The sorter, its cuts yet to be set, and the pairs' own log-odds by it or by `classifier`."""
     pairs, teacher, seed = found.candidates, found.teacher, found.job.seed
     at = found.examples
-    visible = np.where(pairs.passes[at] >= found.strict_passes, np.float32(found.leftover_share), 1)
+    loose = (pairs.passes[at] >= found.strict_passes) & (pairs.passes[at] != UNBLOCKED)
+    visible = np.where(loose, np.float32(found.leftover_share), 1)
     own, fit = in_chunks(lambda at: teacher.log_odds(pairs.vectors[at]), len(pairs)), None
     # Without rivals no pair is a sure nonmatch, and more rounds would only repeat a guess.
     rounds = min(PAIR_ROUNDS // (len(pairs) + 1), MOST_ROUNDS) if context.rivalled else 1
