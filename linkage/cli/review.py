@@ -27,9 +27,14 @@ class Queue(StrEnum):
 
 def review(
     folder: Annotated[Path, Argument(help="A run's folder.")],
-    queue: Annotated[Queue, Option(help="all: the sample, then the possibles.")] = Queue.all,
+    queue: Annotated[
+        Queue,
+        Option(help="Which pairs: all is the sample and the possibles, teach the most doubtful."),
+    ] = Queue.all,
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 0,
-    export: Annotated[Path | None, Option(help="Write the queue to a CSV file.")] = None,
+    export: Annotated[
+        Path | None, Option(help="Write the queue, with record values, to a CSV file.")
+    ] = None,
     sheet: Annotated[Path | None, Option("--import", help="Take a sheet's verdicts.")] = None,
     reviewer: Annotated[str | None, Option(help="Signs imported rows that name nobody.")] = None,
     apply: Annotated[bool, Option("--apply", help="Only update links and entities.")] = False,
@@ -90,9 +95,9 @@ def _summarise(run: "Run", folder: Path) -> None:
             f"pairs are left possible. Settle them with: linkage review {folder} --queue unsure",
             err=True,
         )
-    if verdicts["outweighed"]:
+    if verdicts["contradicted"]:
         typer.echo(
-            f"Note: {verdicts['outweighed']:,} verdicts set their pair's class but not its "
-            "entities, as the other pairs of those records outweigh them.",
+            f"Note: {verdicts['contradicted']:,} verdicts set their pair's class but not its "
+            "entities, as other verdicts or labels contradict them.",
             err=True,
         )

@@ -20,10 +20,15 @@ def read_inputs(run: "Run") -> list[pa.Table]:
     for file, (data, described) in enumerate(zip(run.inputs, run.info["inputs"], strict=True)):
         if data is None:
             raise InputError(
-                f"Input {described['name']} was a data frame, which a run does not keep."
+                f"Input {described['name']} was a data frame, which a run does not keep. "
+                "Pass the frames as inputs=, or save them as Parquet and name each with --input."
             )
+        path = Path(data).expanduser() if isinstance(data, str | Path) else None
+        if path and not path.exists():
+            raise InputError(f"{data}: there is no such file. Name each input with --input.")
         tables.append(read_table(data, run.job.layout(file), id_column=described["id"] or None))
-        whole = str(Path(data).expanduser()) if isinstance(data, str | Path) else tables[-1]
+        # A frame is known by its content, so a file that holds the same can stand in for it.
+        whole = str(path) if path and described["path"] else tables[-1]
         if fingerprint(whole) != described["sha256"]:
             raise InputError(f"{described['path'] or described['name']} has changed since the run.")
     return tables

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -60,7 +60,7 @@ def reviewed(run: Run, folder: str | Path) -> Run:
     overruled = _by_clerks(after.known)[find(after.known.keys, run.known.keys)]
     summary = {VERDICTS[c]: int((classes == c).sum()) for c in (MATCH, NONMATCH, UNSURE)} | {
         "conflicts": int(clash.sum()),
-        "outweighed": int(np.where(together, classes == NONMATCH, matched).sum()),
+        "contradicted": int(np.where(together, classes == NONMATCH, matched).sum()),
         "overruled": run.known.to_table().filter(overruled).to_pylist(),
     }
     return replace(after, info=run.info | {"review": summary})
@@ -94,15 +94,21 @@ def load_run(folder: str | Path, inputs: Sequence[Any] | None = None) -> Run:
 def sole_use(folder: str | Path) -> Iterator[None]:
     """Keep other reviews out of a folder. The system lifts the lock if the process dies."""
     whole = Path(folder).resolve()
+    # It lies outside, as the folder is renamed while it is rewritten.
+    path = whole.with_name(f".{whole.name}.lock")
     try:
-        # It lies outside, as the folder is renamed while it is rewritten.
-        lock = filelock.FileLock(whole.with_name(f".{whole.name}.lock")).acquire(timeout=0)
+        lock = filelock.FileLock(path).acquire(timeout=0)
     except filelock.Timeout:
         raise InputError(
             f"{folder} is being reviewed. Share the address that its server printed, or stop it."
         ) from None
     with lock:
-        yield
+        try:
+            yield
+        finally:
+            # Safe only while it is held: filelock refuses a lock on a file that has been removed.
+            with suppress(OSError):
+                path.unlink()
 
 
 def _unreviewed(run: Run) -> Run:

@@ -118,16 +118,12 @@ class Display:
         return []
 
     def _household_fields(self) -> list[list[str]]:
-        kinds = {name: field.kind for name, field in self.run.job.fields.items()}
-        groups = self.run.job.groups or [[]]
-        group = max(groups, key=lambda g: (any(kinds[n] == "address" for n in g), len(g)))
-        address = [name for name in group if kinds[name] != "surname"]
-        return [
-            fields for fields in ([address] if address == group else [address, group]) if fields
-        ]
+        job = self.run.job
+        surnames = [name for name, field in job.fields.items() if field.kind == "surname"]
+        return [job.household, job.household + surnames] if job.household else []
 
     def _codes(self, fields: list[str]) -> Ints:
-        """Rows that agree on these fields share a code, which is -1 if most are empty."""
+        """Rows that agree on these fields share a code, which is -1 if half are empty."""
         texts = [self.values[name].cast(pa.large_string()) for name in fields]
         empty = sum(pc.equal(text, "").to_numpy().astype(np.uint8) for text in texts)
         keys = pc.utf8_lower(pc.binary_join_element_wise(*texts, pa.scalar("\n", texts[0].type)))

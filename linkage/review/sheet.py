@@ -32,6 +32,8 @@ def export_queue(desk: Desk, path: str | Path) -> int:
         raise InputError(f"{path}: give a file name that ends in .csv.")
     if Path(path).exists():
         raise InputError(f"{path} exists, and may hold a clerk's work. Name a new file.")
+    if Path(path).resolve().is_relative_to(Path(desk.folder).resolve()):
+        raise InputError(f"{path} would hold record values. Name a file outside the run's folder.")
     waiting, values = desk.waiting(), field_values(desk.run)
     rows = {"a": desk.rows_a[waiting], "b": desk.rows_b[waiting]}
     columns = dict.fromkeys(("verdict", "reviewer"), pa.nulls(waiting.sum(), pa.string()))

@@ -95,10 +95,18 @@ def test_a_deduplication_of_frames_takes_verdicts(tmp_path, run):
     append_verdicts(folder, roster, np.array([2]), np.array([0]), np.array([MATCH]), "Ada")
     with pytest.raises(InputError, match="data frame"):
         apply_verdicts(folder)
-    run = apply_verdicts(folder, [records])
+    with pytest.raises(InputError, match="--input"):
+        apply_verdicts(folder, [tmp_path / "records.parquet"])
+    records.to_parquet(tmp_path / "records.parquet")
+    run = apply_verdicts(folder, [tmp_path / "records.parquet"])
     assert decision(run, 0, 2) == ("match", "clerk")
-    entities = run.entity_numbers()
-    assert run.info["review"]["outweighed"] == (entities[0] != entities[2])
+    assert run.entity_numbers()[0] == run.entity_numbers()[2]
+    assert run.info["review"]["contradicted"] == 0
+
+    append_verdicts(folder, roster, np.array([0, 2]), np.array([9, 9]), [MATCH, NONMATCH], "Bo")
+    run = apply_verdicts(folder, [records])
+    assert run.entity_numbers()[2] != run.entity_numbers()[9]
+    assert run.info["review"]["contradicted"] == 1
 
 
 def test_verdicts_survive_a_rerun(folder, run, judge):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -90,3 +92,11 @@ def test_a_pair_is_shown_with_its_rivals_and_household(run):
     assert maia["rivals"][0]["id"] == "7"
     assert [member["id"] for member in mara["household"]] == ["7", "=1+1"]
     assert maia["household"] == []
+
+
+def test_the_job_says_what_a_household_is(run):
+    rows = run.roster.row_of("007", 0), run.roster.row_of("twin", 1)
+    for fields, members in ((["surname"], ["7"]), ([], [])):
+        display = Display(replace(run, job=run.job.model_copy(update={"household": fields})))
+        mara = display.pair(*rows, blind=False)["sides"][0]
+        assert [member["id"] for member in mara["household"]] == members

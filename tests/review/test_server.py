@@ -104,5 +104,6 @@ def test_killing_the_server_loses_no_acknowledged_verdict(folder, run, draw, com
     assert ids(state) not in saved and state["left"] == len(run.links) - len(saved)
     process.terminate()
     assert f"{len(saved)} nonmatch" in process.communicate()[0]
+    assert not list(folder.parent.glob(".*.lock"))
     links = (folder / "links.csv").read_text()
     assert not any(f"{a},{b}," in links for a, b in saved)

@@ -56,5 +56,10 @@ def test_an_export_replaces_nothing(folder, run, tmp_path):
         export_queue(Desk(run, folder), tmp_path / "queue.csv")
 
 
+def test_values_stay_out_of_the_run_folder(folder, run):
+    with pytest.raises(InputError, match="outside the run's folder"):
+        export_queue(Desk(run, folder), folder / "queue.csv")
+
+
 def test_an_empty_queue_is_exported(folder, run, tmp_path):
     assert export_queue(Desk(run, folder, "unsure"), tmp_path / "queue.csv") == 0
