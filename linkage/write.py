@@ -18,9 +18,7 @@ import pyarrow.csv
 
 from linkage.engine import on_threads
 from linkage.errors import InputError
-from linkage.read.formulas import from_spreadsheet, to_spreadsheet
-
-__all__ = ["check_folder", "from_spreadsheet", "new_folder", "write_table"]
+from linkage.read.formulas import to_spreadsheet
 
 StrPath = str | os.PathLike[str]
 

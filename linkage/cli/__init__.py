@@ -13,12 +13,15 @@ from linkage.errors import InputError
 # Tracebacks must not show locals: they hold record values.
 app = typer.Typer(
     help="Link records with Electre Tri, beside Fellegi-Sunter.",
+    epilog="New here? Try `linkage demo`, and then `linkage link a.csv b.csv --out out`.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
+# In the order of the work. A first sentence must be short, or the list of commands cuts it.
 app.command()(linking.demo)
-app.command(help="Link two or more files.")(linking.link)
+app.command(help="Link the records of two or more files.")(linking.link)
 app.command("dedupe", help="Find the duplicates in one file.")(linking.link)
 app.command()(linking.explain)
 app.command()(review.review)

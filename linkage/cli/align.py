@@ -24,13 +24,16 @@ def align(
     id: Annotated[str | None, typer.Option(help="The id column of the node tables.")] = None,
     job: Annotated[Path | None, typer.Option(help="How to compare the attributes.")] = None,
 ) -> None:
-    """Find the nodes of two or more networks that are the same entity."""
+    """Link the nodes of two or more networks."""
     from linkage.write import check_folder
 
     check_folder(out, inputs=filter(None, [*edges, *(nodes or []), seeds, truth, job]))
 
     from linkage.align import align
+    from linkage.read import read_table
 
+    if truth:
+        read_table(truth)  # A file that cannot be read is refused before the work.
     result = align(
         *edges,
         nodes=nodes or [],
@@ -43,7 +46,7 @@ def align(
     )
     result.save(out)
     for warning in result.warnings:
-        typer.echo(f"Warning: {warning}", err=True)
+        typer.echo(f"Note: {warning}", err=True)
     for name, count in result.counts().items():
         typer.echo(f"{count:>9,}  {name}")
     typer.echo(f"Wrote candidates.csv, links.csv and entities.csv in {out}")

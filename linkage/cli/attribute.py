@@ -25,7 +25,7 @@ def attribute(
         float, typer.Option(help="Below this fit, say that no known author fits.")
     ] = 0.05,
 ) -> None:
-    """Name the likeliest author of each text, and say when no known author fits."""
+    """Name the likeliest author of each text, if any fits."""
     from linkage.write import check_folder
 
     check_folder(out, inputs=[known, unknown])
@@ -37,7 +37,7 @@ def attribute(
     )
     result.save(out)
     for warning in result.run["warnings"]:
-        typer.echo(f"Warning: {warning}", err=True)
+        typer.echo(f"Note: {warning}", err=True)
     for verdict, count in result.run["counts"]["verdicts"].items():
         typer.echo(f"{count:>9,}  {verdict}")
     typer.echo(f"Wrote {out / 'attributions.csv'}")

@@ -25,17 +25,21 @@ class Format(StrEnum):
 
 def link(
     context: typer.Context,
-    files: Annotated[list[Path], Argument(help="CSV, Parquet, Excel, SAS, SPSS or Stata files.")],
+    files: Annotated[list[Path], Argument(help="CSV, Parquet, Excel, SAS, SPSS or Stata.")],
     out: Annotated[Path, Option(help="The folder for the results.")],
     id: Annotated[str | None, Option(help="The column of record ids.")] = None,
     job: Annotated[Path | None, Option(help="A job.toml. What it leaves out is inferred.")] = None,
     labels: Annotated[Path | None, Option(help="Known pairs: id_a,id_b and perhaps class.")] = None,
     model: Annotated[Path | None, Option(help="A model.json, to use without training.")] = None,
-    method: Annotated[Method | None, Option(help="Whose classes count.")] = None,
+    method: Annotated[Method | None, Option(help="Who decides; electre by default.")] = None,
     many: Annotated[bool, Option("--many", help="Let a record have several partners.")] = False,
-    precision: Annotated[float | None, Option(help="The target after review.")] = None,
-    recall: Annotated[float | None, Option(help="The target after review.")] = None,
-    clerical_budget: Annotated[int | None, Option(help="Pairs to leave as possible.")] = None,
+    precision: Annotated[
+        float | None, Option(help="To reach once the possibles are reviewed; 0.999 by default.")
+    ] = None,
+    recall: Annotated[float | None, Option(help="Likewise; 0.9975 by default.")] = None,
+    clerical_budget: Annotated[
+        int | None, Option(help="In place of those targets, how many pairs to leave for review.")
+    ] = None,
     report: Annotated[bool, Option(help="Write report.html.")] = True,
     format: Annotated[Format, Option(help="Of the links and entities.")] = Format.csv,
     nonmatches: Annotated[bool, Option("--nonmatches", help="Write near misses too.")] = False,
@@ -76,14 +80,13 @@ def link(
 
 
 def demo(out: Annotated[Path, Option(help="The folder for the results.")] = Path("demo")) -> None:
-    """Link two files of fictitious people, and score the result against the truth."""
-    from linkage.demo import febrl
+    """Link two files of fictitious people, and score the result."""
+    from linkage.demo import febrl, febrl_files
     from linkage.pipeline import run_job
     from linkage.write import check_folder
 
     check_folder(out)
-    a, b, truth = febrl()
-    run = run_job([a, b], id="id", progress=True)
+    run, truth = run_job(febrl_files(), progress=True), febrl()[2]
     _finish(run, out)
     matches = run.links[run.links["class"] == "match"]
     right = len(matches.merge(truth))
@@ -95,18 +98,20 @@ def demo(out: Annotated[Path, Option(help="The folder for the results.")] = Path
 
 def explain(
     folder: Annotated[Path, Argument(help="A run's folder.")],
-    id_a: str,
-    id_b: str,
+    id_a: Annotated[str, Argument(help="A record of the first file.")],
+    id_b: Annotated[str, Argument(help="Of the second. Among more files, write source:id.")],
     plot: Annotated[Path | None, Option(help="Also draw it, to a PNG, SVG or PDF file.")] = None,
 ) -> None:
     """Show why a pair has its class, criterion by criterion."""
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{plot} must end in .png, .svg or .pdf.")
+    if plot and not plot.parent.is_dir():
+        raise InputError(f"{plot} cannot be written, as there is no folder {plot.parent}.")
     from linkage.run import Run
 
     explanation = Run.load(folder).explain(id_a, id_b)
     typer.echo(explanation)
     if plot:
-        if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise InputError(f"{plot} must end in .png, .svg or .pdf.")
         explanation.plot().savefig(plot)
 
 
@@ -114,7 +119,7 @@ def reproduce(
     folder: Annotated[Path, Argument(help="A run's folder.")],
     input: Annotated[list[Path] | None, Option(help="Each input, if they have moved.")] = None,
 ) -> None:
-    """Run a folder's job again, and check that the links come out byte for byte."""
+    """Repeat a run, and check that its links are identical."""
     from linkage.rerun import reproduce
 
     if not reproduce(folder, input):

@@ -18,7 +18,7 @@ def sample(
     seed: Annotated[int, Option(help="The same seed draws the same pairs.")] = 0,
     new: Annotated[bool, Option("--new", help="Set a reviewed sample aside.")] = False,
 ) -> None:
-    """Draw a stratified sample of pairs, whose review measures precision and recall."""
+    """Draw pairs whose review measures precision and recall."""
     from linkage.quality import draw_sample
 
     drawn = draw_sample(folder, size, margin=margin, seed=seed, new=new)
@@ -40,7 +40,10 @@ def evaluate(
         list[Path] | None, Option("--input", help="Each input in turn, if they have moved.")
     ] = None,
 ) -> None:
-    """Measure errors and bias, from a reviewed sample or the truth, and update the report."""
+    """Measure errors and bias, and update the report.
+
+    Errors are measured on the reviewed sample, or against --truth.
+    """
     from linkage import quality
 
     found = quality.evaluate(folder, truth, by=by or (), small_cell=small_cell, inputs=inputs)

@@ -71,7 +71,7 @@ class Explanation:
         from electre.plots import plot_profiles
 
         names = [
-            name if np.isnan(alike) else f"{name}, similarity {alike:.2f}"
+            name if np.isnan(alike) else f"{name}, {alike:.2f} alike"
             for name, alike in self.table.similarity.rename(self._groups).items()
         ]
         model = self.sorter.model

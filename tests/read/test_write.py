@@ -8,7 +8,8 @@ import pytest
 
 from linkage.errors import InputError
 from linkage.read import read_table
-from linkage.write import check_folder, from_spreadsheet, new_folder, write_table
+from linkage.read.formulas import from_spreadsheet
+from linkage.write import check_folder, new_folder, write_table
 
 IDS = ["007", " 7", "1" * 25, 'a,"b"', "two\nlines", "NA", "=1+1", "'=1", "'t Hart", "@x", "-é"]
 
