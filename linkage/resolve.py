@@ -24,6 +24,7 @@ REASONS = (
     "clustering: their entities differ",
 )
 SORTER, CONTESTED, BEATEN, LOOKALIKE, APART = range(len(REASONS))
+CONVINCING = float(logit(0.9))
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,7 @@ def _one_to_one(
     # A duplicate within a file loses to its double. It must not vanish among the nonmatches.
     matched = baseline[classes == MATCH]
     typical = np.quantile(matched[:: len(matched) // 10_000 + 1], 0.1) if len(matched) else np.inf
-    convincing = (own > logit(0.9)) & (baseline > typical)
+    convincing = (own > CONVINCING) & (baseline > typical)
     change(convincing & (classes == NONMATCH), POSSIBLE, LOOKALIKE)
 
 

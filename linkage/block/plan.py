@@ -9,7 +9,7 @@ import numpy as np
 from linkage.block.agreement import LINKS, Agreement, covered
 from linkage.block.index import block_sizes
 from linkage.block.keys import Key, Keys
-from linkage.clean.groups import repeated_fields
+from linkage.clean.groups import collision, repeated_fields
 from linkage.clean.records import Records, pair_count
 from linkage.job import Pass
 
@@ -24,10 +24,12 @@ def plan(
     budget: float,
     worth: float,
     done: list[Pass] | None = None,
+    surplus: int = 0,
 ) -> list[Pass]:
     """Add the best pass of up to three keys, while one fits the budget and repays its pairs.
 
-    `worth` is how many pairs we would compare to find all the links.
+    `worth` is how many pairs we would compare to find all the links, and `surplus` about how many
+    links there are beyond one for each left record.
     """
     total = pair_count(records.bounds)
     if total <= budget:
@@ -60,19 +62,34 @@ def plan(
         if not repaid[best]:
             break
         if best in counted:
-            passes.append(Pass(keys=sorted(sets[best]), max_block=int(negligible) + 1))
+            passes.append(Pass(keys=sorted(sets[best]), max_block=int(negligible) + 1 + surplus))
             budget -= costs[best]
             finds &= ~finds[best]
             gains = np.bitwise_count(finds).sum(axis=1) / LINKS
         else:
             seen = block_sizes(sample, [made[name] for name in sets[best]]).sum()
             pairs = seen * (total / pair_count(sample.bounds))
-            links = (
-                np.mean(np.all([agreement[name] for name in sets[best]], axis=0)) * records.lefts
-            )
+            found = np.all([agreement[name] for name in sets[best]], axis=0).mean()
+            links = found * (records.lefts + surplus)
             costs[best] = max(costs[best], pairs - links)  # Links themselves cost nothing.
             counted.add(best)
     return passes
+
+
+def plain_links(keys: Keys, groups: list[list[str]]) -> int:
+    """About how many pairs agree on three telling, unrelated fields, far beyond chance."""
+    records, chosen = keys.records, list[str]()
+    chance = {name: collision(column) for name, column in records.columns.items()}
+    spent = set(repeated_fields(records))
+    for name in sorted(chance, key=chance.__getitem__):
+        if chance[name] and name not in spent and len(chosen) < 3:
+            chosen.append(name)
+            spent.update(*(group for group in groups if name in group))
+    if not chosen:
+        return 0
+    sample = _thinned(records)
+    share = block_sizes(sample, [*keys.make(chosen).values()]).sum() / pair_count(sample.bounds)
+    return int(pair_count(records.bounds) * max(share - 10 * prod(chance[n] for n in chosen), 0))
 
 
 def _chance(key: Key, records: Records) -> float:

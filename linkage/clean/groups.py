@@ -8,7 +8,7 @@ from linkage.arrays import Ints, firsts
 from linkage.clean.column import Column
 from linkage.clean.records import Records
 
-SAMPLE = 20_000
+SAMPLE, MOST_COPIES = 20_000, 5
 PERSONAL_NAMES = ("given_name", "surname", "full_name")
 
 
@@ -20,14 +20,15 @@ def infer_groups(records: Records) -> list[list[str]]:
     names = sorted((name for name in columns if 0 < chance[name] < 0.4), key=chance.__getitem__)
     excess, expected = {}, {}
     for at, name in enumerate(names[:30]):
-        rows = _whole_blocks(columns[name])
+        rows = _few_copies(_whole_blocks(columns[name]), [*columns.values()])
         own = columns[name].codes[rows]
         for other in names[at + 1 :]:
             theirs = columns[other].codes[rows]
             known = max((theirs >= 0).sum(), 1)
             expected[name, other] = _agreeing([own[theirs >= 0]]) * chance[other] / known
             excess[name, other] = _agreeing([own, theirs]) / known - expected[name, other]
-    telling = [excess[pair] for pair in excess if expected[pair] < 1]
+    # Where entities are large, all values are common and no pair of fields is telling.
+    telling = [excess[pair] for pair in excess if expected[pair] < 1] or [*excess.values()]
     duplicates = max(np.quantile(telling, 0.25), 0) if telling else 0
     tied = [p for p in excess if excess[p] > max(1.5 * expected[p], 0.08 + 3 * duplicates)]
     # A few records cannot show it, but a surname and an address always go together.
@@ -123,6 +124,13 @@ def _whole_blocks(column: Column) -> Ints:
     """Sample values, not records, or hardly any two relatives would both be drawn."""
     every = len(column.codes) // SAMPLE + 1
     return np.flatnonzero(column.spread(column.hashes % np.uint64(every) == 0, False))
+
+
+def _few_copies(rows: Ints, columns: list[Column]) -> Ints:
+    """A record that is there hundreds of times would tie all its fields. Copies are adjacent."""
+    earlier = np.maximum(rows - MOST_COPIES, 0)
+    differs = np.any([column.codes[rows] != column.codes[earlier] for column in columns], axis=0)
+    return rows[differs | (rows < MOST_COPIES)]
 
 
 def _agreeing(columns: list[Ints]) -> float:

@@ -100,6 +100,9 @@ def _without_placeholders(column: Column, where: str, notes: list[str]) -> Colum
     common = np.flatnonzero(counts >= max(10, counts.sum() / 500))
     stock = pc.match_substring_regex(column.values.take(common), PLACEHOLDER)
     fake = stock.to_numpy(zero_copy_only=False)
+    if fake.any() and len(counts) >= 10:  # 0 may be just one code among its equals.
+        zero = common == pc.index(column.values, "0").as_py()
+        fake = fake & ~(zero & (counts[common] < 2 * np.median(counts)))
     if len(counts) >= 100:
         fake = fake | (counts[common] > max(100, 30 * np.partition(counts, -4)[-4]))
     if not fake.any():

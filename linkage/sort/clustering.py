@@ -9,6 +9,7 @@ from linkage.arrays import Floats, Ints, pair_keys
 MERGE_ABOVE = 0.5
 # Records with gaps match few of their group, so n listed pairs count as about n ** LENIENCE.
 LENIENCE = 0.85
+LARGE, SURE = 8, 0.99  # Merges over more pairs than this are all equal above this mean.
 
 
 def cluster(
@@ -42,7 +43,9 @@ def cluster(
         if exclusive:
             mean = np.where(same_file, np.minimum(mean, MERGE_ABOVE), mean)
         support[open_pairs] = mean[edge_of]
-        merging = _mutual_best(a, b, mean, count)
+        # Leniency favours the largest group, which would take in its clique one member a round.
+        waiting = (pairs > LARGE) & (total <= pairs)
+        merging = _mutual_best(a, b, np.where(waiting, np.minimum(mean, SURE), mean), count)
         if len(merging) == 0:
             return group, support
         keep, lose = a[merging], b[merging]

@@ -11,7 +11,7 @@ from linkage.block.agreement import guessed_agreement, missed_share, observed_ag
 from linkage.block.index import Index, build_index, refuse_too_many, slices
 from linkage.block.keys import Keys
 from linkage.block.neighbours import shared_partner_index
-from linkage.block.plan import plan
+from linkage.block.plan import plain_links, plan
 from linkage.clean.records import Records, pair_count
 from linkage.compare.vectors import Compare
 from linkage.engine import Engine, in_chunks, on_threads
@@ -27,6 +27,7 @@ from linkage.sort.teacher import fit_teacher
 
 MAX_PAIRS, MAX_KEPT = 5 * 10**9, 3 * 10**8
 SURE = 0.99
+LINKS_PER_PLAIN = 10  # In dirty files, few links agree exactly on three fields.
 TRAINED_ON = 40_000  # Left records, if some pass is for them alone.
 # How many pairs we would compare to find one more link. At first few: leftovers come cheaper.
 STRICT_WORTH, LOOSE_WORTH = 60, 2000
@@ -77,6 +78,17 @@ class Gatherer:
         fields = self.job.household if len(self.records.bounds) == 3 else None
         return number_homes(self.records, fields) if fields else None
 
+    @cached_property
+    def surplus(self) -> int:
+        """About how many links there are beyond one for each record, as in large entities."""
+        plain = plain_links(self.keys, self.job.groups or []) if self.context.clustered else 0
+        if plain > MAX_KEPT:
+            raise InputError(
+                f"About {plain:,} pairs are plainly duplicates, and the limit is {MAX_KEPT:,}. "
+                "Keep one of each set of identical rows."
+            )
+        return LINKS_PER_PLAIN * max(plain - len(self.records), 0)
+
     @property
     def budget(self) -> float:
         """Small jobs can afford far more pairs for each record than large ones."""
@@ -92,7 +104,7 @@ class Gatherer:
         else:
             agreement = guessed_agreement(self.keys, job)
             worth = STRICT_WORTH * (len(records) / 2 + 50_000)
-            passes = plan(self.keys, records, agreement, self.budget, worth)
+            passes = plan(self.keys, records, agreement, self.budget, worth, surplus=self.surplus)
             if self.context.one_to_one and all(one.keys for one in passes):
                 # Relatives are the sorter's best examples of nonmatches, but a sample will do.
                 passes += [Pass(keys=g, max_block=1000, training=True) for g in job.groups or []]
@@ -152,8 +164,8 @@ class Gatherer:
         budget, worth = self.budget + 125_000, LOOSE_WORTH * (links + 20_000)
         if self.context.clustered:
             # No record leaves, so passes stay dear; but large entities have many links to find.
-            budget, worth = budget + 5 * min(links, 400_000), LOOSE_WORTH * (links / 4 + 20_000)
-        return plan(self.keys, leftovers, agreement, budget, worth, done)
+            budget, worth = budget + 5 * min(links, 400_000), LOOSE_WORTH * (links // 4 + 20_000)
+        return plan(self.keys, leftovers, agreement, budget, worth, done, self.surplus)
 
     def _comparing(self, moves: Moves | None) -> Compare:
         return moves.extending(self.compare) if moves else self.compare
