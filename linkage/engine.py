@@ -82,7 +82,9 @@ def open_engine(scheduler: Any) -> Iterator[Engine]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("A scheduler needs the `dask` extra: pip install '.[dask]'") from None
+        raise InputError(
+            "A scheduler needs the `dask` extra: pip install 'electre-linkage[dask]'"
+        ) from None
     with Client(scheduler, timeout=10, set_as_default=False) as client:
         yield on_cluster(client)
 

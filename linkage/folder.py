@@ -63,6 +63,8 @@ def write_folder(run: "Run", out: str | Path, written: dict[str, Any], keep: Seq
 def read_folder(folder: Path) -> dict[str, Any]:
     """The fields of the `Run` that was saved."""
     state = folder / "state"
+    if not state.is_dir():
+        raise InputError(f"{folder} is not the folder of a finished linkage.")
     try:
         info = json.loads((folder / "run.json").read_bytes())
         if info["format"] != FORMAT:

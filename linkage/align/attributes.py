@@ -5,14 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from linkage.arrays import Floats, Ints, find, pair_keys
 from linkage.clean.prepare import prepare
-from linkage.clean.sources import Source
 from linkage.compare.fields import Comparer
 from linkage.engine import on_threads
-from linkage.job import Field, Job
+from linkage.job import Job
 from linkage.pipeline import run_job
 from linkage.sort.evidence import Evidence
 from linkage.sort.fellegi_sunter import FellegiSunter, levels, tally
@@ -30,8 +28,8 @@ class Attributes:
     A node that is in no node table has the row -1.
     """
 
-    def __init__(self, tables: Sequence[Any], sources: list[Source], job: Job, rows: Ints) -> None:
-        job = _with_counts(job, sources).completed(many=False)
+    def __init__(self, tables: Sequence[Any], job: Job, rows: Ints) -> None:
+        job = job.completed(many=False)
         run = run_job(tables, job=job)
         self.notes: list[str] = []
         self._records = prepare(tables, job, self.notes)[2]
@@ -95,18 +93,3 @@ class Attributes:
 
     def _ratios(self, keys: Ints) -> Floats:
         return self._teacher.log_odds(self._compare(keys >> 32, keys & 0xFFFFFFFF))
-
-
-def _with_counts(job: Job, sources: list[Source]) -> Job:
-    """Name the columns of counts and flags, which inference could take for copies of each other."""
-    if job.fields or not job.infer_fields:
-        return job
-
-    def holds_counts(source: Source, header: str) -> bool:
-        column = source.columns.get(header)
-        if column is None or header in job.ignore or len(column.values) > len(column.codes) / 10:
-            return False
-        return bool(pc.all(pc.match_substring_regex(column.values, r"^\d+(\.\d+)?$")).as_py())
-
-    headers = [h for h in sources[0].columns if all(holds_counts(s, h) for s in sources)]
-    return job.completed(fields={header: Field(columns=[header]) for header in headers})

@@ -57,7 +57,7 @@ class Networks:
 
         attributes = None
         if sources and all(source.columns and len(source.ids) for source in sources):
-            attributes = Attributes(nodes, sources, job, np.concatenate(rows))
+            attributes = Attributes(nodes, job, np.concatenate(rows))
             notes += [f"Attributes: {note}" for note in attributes.notes]
         elif any(source.columns for source in sources):
             notes.append("A node table has no attributes, so none are compared.")

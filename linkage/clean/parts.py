@@ -67,11 +67,12 @@ class Part:
             for other in others
             if other.length <= self.length + 0.05 and len(vocabulary & other.word_counts) > 5
         ]
-        found = 0
+        # Columns of counts share their commonest value, 0, without repeating one another.
+        found, commonest = 0, max(vocabulary, key=lambda word: (self.word_counts[word], word))
         for value, *rest in zip(self.values, *shorter, strict=True) if shorter else ():
-            elsewhere = " ".join(rest).split()
+            elsewhere = set(" ".join(rest).split()) - {commonest}
             found += sum(word in elsewhere for word in value.split())
-        return found > 0.8 * self.word_counts.total()
+        return found > 0.8 * (self.word_counts.total() - self.word_counts[commonest])
 
 
 def parts_of(source: Source, headers: list[str], notes: list[str]) -> list[Part]:

@@ -25,7 +25,7 @@ from linkage.sort.households import Moves, number_homes
 from linkage.sort.known import Known
 from linkage.sort.teacher import fit_teacher
 
-MAX_PAIRS, MAX_KEPT = 5 * 10**9, 3 * 10**8
+MAX_PAIRS = 5 * 10**9
 SURE = 0.99
 LINKS_PER_PLAIN = 10  # In dirty files, few links agree exactly on three fields.
 TRAINED_ON = 40_000  # Left records, if some pass is for them alone.
@@ -78,13 +78,18 @@ class Gatherer:
         fields = self.job.household if len(self.records.bounds) == 3 else None
         return number_homes(self.records, fields) if fields else None
 
+    @property
+    def most_kept(self) -> int:
+        """Each pair that looks alike takes about 200 bytes until the run ends."""
+        return 50_000_000 + 3 * len(self.records)
+
     @cached_property
     def surplus(self) -> int:
         """About how many links there are beyond one for each record, as in large entities."""
         plain = plain_links(self.keys, self.job.groups or []) if self.context.clustered else 0
-        if plain > MAX_KEPT:
+        if plain > self.most_kept:
             raise InputError(
-                f"About {plain:,} pairs are plainly duplicates, and the limit is {MAX_KEPT:,}. "
+                f"About {plain:,} pairs are plainly duplicates, and the limit is {self.most_kept:,}. "
                 "Keep one of each set of identical rows."
             )
         return LINKS_PER_PLAIN * max(plain - len(self.records), 0)
@@ -193,7 +198,9 @@ class Gatherer:
             i.before(TRAINED_ON) if p.training else i for p, i in zip(passes, shown, strict=True)
         ]
         refuse_too_many(passes, indexes, MAX_PAIRS)
-        return dict(zip(map(str, passes), indexes, strict=True))
+        names = [*map(str, passes)]  # Two passes may differ only in `max_block`.
+        names = [name + " again" * names[:n].count(name) for n, name in enumerate(names)]
+        return dict(zip(names, indexes, strict=True))
 
     def _scanned(
         self, found: Gathered, indexes: dict[str, Index], compare: Compare, leftover: bool
@@ -209,8 +216,8 @@ class Gatherer:
         for part, counts in self.progress.track("Comparing", self.engine(scan, spans), len(spans)):
             parts.append(part)
             made, kept = made + counts, kept + len(part)
-            if kept > MAX_KEPT:
-                raise InputError(f"Over {MAX_KEPT:,} pairs look alike. Add a telling column.")
+            if kept > self.most_kept:
+                raise InputError(f"Over {self.most_kept:,} pairs look alike. Add a telling column.")
         new = Candidates.join(parts)
         if len(self.records.bounds) > 3:  # Two records of one file may share a partner.
             new = new[new.right >= self.records.first_partner(new.left)]
@@ -218,4 +225,6 @@ class Gatherer:
             {"keys": name, "leftover": leftover, "pairs": index.pair_count, "new_pairs": int(count)}
             for (name, index), count in zip(indexes.items(), made, strict=True)
         ]
-        return replace(found, candidates=found.candidates.adding(new), yields=found.yields + yields)
+        # A labelled pair is credited to the pass that makes it, if one does.
+        merged = found.candidates.adding(new) if leftover else new.adding(found.candidates)
+        return replace(found, candidates=merged, yields=found.yields + yields)

@@ -52,4 +52,4 @@ def test_killing_a_worker_part_way_changes_nothing(files, running, monkeypatch):
 def test_a_scheduler_without_dask_names_the_extra(files, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(linkage.InputError, match="`dask` extra"):
-        linkage.link(*files, scheduler="tcp://127.0.0.1:1")
+        linkage.link(*files, scheduler="never contacted")
