@@ -30,7 +30,7 @@ SURE = 0.99
 LINKS_PER_PLAIN = 10  # In dirty files, few links agree exactly on three fields.
 TRAINED_ON = 40_000  # Left records, if some pass is for them alone.
 # How many pairs we would compare to find one more link. At first few: leftovers come cheaper.
-STRICT_WORTH, LOOSE_WORTH = 60, 2000
+STRICT_WORTH, LOOSE_WORTH = 60, 700
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,8 @@ class Gatherer:
         plain = plain_links(self.keys, self.job.groups or []) if self.context.clustered else 0
         if plain > self.most_kept:
             raise InputError(
-                f"About {plain:,} pairs are plainly duplicates, and the limit is {self.most_kept:,}. "
-                "Keep one of each set of identical rows."
+                f"About {plain:,} pairs are plainly duplicates, and the limit is "
+                f"{self.most_kept:,}. Keep one of each set of identical rows."
             )
         return LINKS_PER_PLAIN * max(plain - len(self.records), 0)
 
@@ -166,10 +166,10 @@ class Gatherer:
             return []
         left, right = found.candidates.left[sure], found.candidates.right[sure]
         agreement = observed_agreement(self.keys, found.job, left, right)
-        budget, worth = self.budget + 125_000, LOOSE_WORTH * (links + 20_000)
+        budget, worth = self.budget + 125_000, LOOSE_WORTH * (links + 60_000)
         if self.context.clustered:
             # No record leaves, so passes stay dear; but large entities have many links to find.
-            budget, worth = budget + 5 * min(links, 400_000), LOOSE_WORTH * (links // 4 + 20_000)
+            budget, worth = budget + 5 * min(links, 400_000), LOOSE_WORTH * (0.7 * links + 60_000)
         return plan(self.keys, leftovers, agreement, budget, worth, done, self.surplus)
 
     def _comparing(self, moves: Moves | None) -> Compare:
