@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from electre.bounds import Bounds, Constraints
 from electre.checks import Array
+from electre.descent import minimize
 from electre.examples import examples
 from electre.likelihood import Likelihood, Parameters, sigmoid
 from electre.model import Model
@@ -46,8 +47,6 @@ def refine(
     `penalty` / 2 times the sum of (slope * weight) ** 2 keeps separable examples finite.
     If X has NaN, the result has a `missing` concordance for every criterion.
     """
-    from scipy.optimize import minimize
-
     for name, value in (("slope", slope), ("max_iter", max_iter), ("penalty", penalty)):
         if value is not None and not 0 < value < np.inf:
             raise ValueError(f"{name} must be positive; got {value!r}")

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from electre.bounds import Bounds, Constraints
 from electre.checks import Array
+from electre.descent import minimize
 from electre.examples import examples
 from electre.model import Model
 from electre.programs import COST_SCALE, CutError, solve
@@ -117,7 +118,7 @@ class WeightProgram:
 
     def _approximate(self) -> Array:
         """The optimum when each violation's corner is rounded off, ever more narrowly."""
-        from scipy.optimize import LinearConstraint, minimize
+        from scipy.optimize import LinearConstraint
 
         def rounded(point: Array, width: float) -> tuple[float, Array]:
             violation = self.violation(point) + width / 2

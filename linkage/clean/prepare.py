@@ -26,6 +26,8 @@ def prepare(
     notes += [f"{source.name}: {note}" for source in sources for note in source.notes]
     if (count := sum(len(source.ids) for source in sources)) > MAX_RECORDS:
         raise InputError(f"There are {count:,} records, and the limit is {MAX_RECORDS:,}.")
+    if sum(source.ids.buffers()[2].size for source in sources if len(source.ids)) >= 2**31:
+        raise InputError("The ids together are over 2 GiB. Use shorter ones.")
     try:
         fields = infer_fields(sources, job, notes)
     except InputError:
