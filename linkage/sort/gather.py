@@ -30,7 +30,7 @@ SURE = 0.99
 LINKS_PER_PLAIN = 10  # In dirty files, few links agree exactly on three fields.
 TRAINED_ON = 40_000  # Left records, if some pass is for them alone.
 # How many pairs we would compare to find one more link. At first few: leftovers come cheaper.
-STRICT_WORTH, LOOSE_WORTH = 60, 700
+STRICT_WORTH, LOOSE_WORTH = 60.0, 700.0
 
 
 @dataclass(frozen=True)
