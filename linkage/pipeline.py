@@ -24,6 +24,7 @@ from linkage.progress import Progress
 from linkage.resolve import cut_and_decide, decide
 from linkage.roster import Roster
 from linkage.run import Run
+from linkage.sort.context import Context
 from linkage.sort.gather import Gatherer
 from linkage.sort.known import MATCH, Known, with_match_keys
 from linkage.sort.learn import learn, score
@@ -118,7 +119,7 @@ def run_job(
 
 
 def _known(labels: Any, roster: Roster, records: Records, job: Job) -> Known:
-    known, one_to_one = Known.none(), len(roster.names) > 1 and not job.many
+    known, one_to_one = Known.none(), Context.of(records.bounds, job.many).one_to_one
     if labels is not None:
         a, b, classes = roster.read_pairs(labels)
         if not (classes == MATCH).any():

@@ -49,12 +49,9 @@ def reproduce(folder: str | Path, inputs: Sequence[Any] | None = None) -> bool:
 
     `inputs` stand in for files that have moved. An input that has changed is an error.
     """
-    old = Run.load(folder)
+    old = Run.load(folder, inputs)
     if foreign := set(old.info["given"]) - {"model"}:
         raise InputError(f"The run used Python objects that it cannot keep: {', '.join(foreign)}.")
-    if inputs and len(inputs) != len(old.inputs):
-        raise InputError(f"The run had {len(old.inputs)} inputs. Give them all, in their order.")
-    old = replace(old, inputs=inputs or old.inputs)
     read_inputs(old)
     model = old.sorter if old.info["given"] else None
     new = run_job(old.inputs, job=old.job, model=model, teach=lambda *_: old.taught)

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pyarrow as pa
 
-from linkage.arrays import Ints, find
-from linkage.compare.vectors import MISSING, RARITIES, Vectors
+from linkage.arrays import Ints, find, pair_keys
+from linkage.compare.vectors import UNKNOWN, Vectors
+from linkage.errors import InputError
 from linkage.folder import read_folder, write_folder
 from linkage.job import Job
 from linkage.report.households import households_table
@@ -64,7 +65,7 @@ class Run:
     def links_table(self, nonmatches: bool = False) -> pa.Table:
         at = np.flatnonzero(nonmatches | (self.codes() != NONMATCH))
         rows = self.roster.pair_rows(self.candidates.left[at], self.candidates.right[at])
-        order = np.argsort(rows[0].astype(np.int64) << 32 | rows[1])
+        order = np.argsort(pair_keys(*rows))
         a, b = (side[order] for side in rows)
         table = self.decisions.table.drop_columns(["own", "context"]).take(at[order])
         columns = {"id_a": self.roster.ids.take(a), "id_b": self.roster.ids.take(b)}
@@ -112,14 +113,16 @@ class Run:
         """The run once these pairs' classes are settled. The model stays as it is."""
         records = self.roster.records
         known = self.known.adding(records[rows_a], records[rows_b], classes, reason, overrule=True)
-        left, right = (side[find(self.candidates.keys, known.keys) < 0] for side in known.pairs())
+        keys = self.candidates.keys
+        new = find(keys, known.keys) < 0
+        left, right = (side[new] for side in known.pairs())
         names = self.candidates.vectors.names
-        unknown = Vectors(names, np.full((len(names), len(left)), MISSING * RARITIES, np.uint16))
+        unknown = Vectors(names, np.full((len(names), len(left)), UNKNOWN, np.uint16))
         pairs = self.candidates.adding(
             Candidates(left, right, np.full(len(left), UNBLOCKED, np.uint8), unknown)
         )
         own = np.append(self.decisions.table["own"].to_numpy(), np.float32(0))
-        own, method = own[find(self.candidates.keys, pairs.keys)], self.job.method
+        own, method = own[find(keys, pairs.keys)], self.job.method
         scores = score(pairs, self.sorter.teacher, own, self.context, known, method)
         decisions = decide(pairs, self.sorter, scores, self.context, known, method)
         return replace(self, candidates=pairs, known=known, decisions=decisions)
@@ -144,8 +147,14 @@ class Run:
         return Path(out)
 
     @classmethod
-    def load(cls, folder: str | Path) -> "Run":
-        return cls(**read_folder(Path(folder)))
+    def load(cls, folder: str | Path, inputs: Sequence[Any] | None = None) -> "Run":
+        """`inputs` stand in for files that have moved, or for frames, which a run does not keep."""
+        run = cls(**read_folder(Path(folder)))
+        if inputs and len(inputs) != len(run.inputs):
+            raise InputError(
+                f"The run had {len(run.inputs)} inputs. Give them all, in their order."
+            )
+        return replace(run, inputs=inputs or run.inputs)
 
     def __repr__(self) -> str:
         return f"Run({', '.join(f'{name}={count:,}' for name, count in self.counts().items())})"

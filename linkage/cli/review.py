@@ -47,12 +47,13 @@ def review(
         raise InputError("Give only one of --export, --import and --apply.")
     if reviewer and not sheet:
         raise InputError("--reviewer goes with --import. The page asks each clerk for a name.")
-    from linkage.review.apply import apply_verdicts, load_run, sole_use
+    from linkage.review.apply import apply_verdicts, sole_use
     from linkage.review.desk import Desk
     from linkage.review.sheet import export_queue, import_verdicts
     from linkage.review.verdicts import LOG
+    from linkage.run import Run
 
-    run = load_run(folder, inputs)
+    run = Run.load(folder, inputs)
     if export:
         count = export_queue(Desk(run, folder, queue), export)
         typer.echo(f"{count:,} pairs are in {export}, with their values. Fill in `verdict`.")

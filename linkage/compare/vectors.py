@@ -12,6 +12,7 @@ from linkage.errors import InputError
 
 EXACT, MISSING = 100, 101  # A grade is otherwise the similarity in whole percent.
 RARITIES = 64  # Half-bits. 0 means that frequencies are unknown.
+UNKNOWN = MISSING * RARITIES  # The outcome of a missing value.
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Vectors:
 
     @property
     def missing(self) -> Mask:
-        return self.outcomes >= MISSING * RARITIES
+        return self.outcomes >= UNKNOWN
 
     def similarities(self, names: Sequence[str] | None = None) -> Floats:
         """Fields x pairs, NaN where unknown."""

@@ -17,7 +17,6 @@ from linkage.quality.truth import measure, read_truth
 from linkage.read import Source
 from linkage.report import findings
 from linkage.report.page import render, template
-from linkage.review.apply import load_run
 from linkage.review.verdicts import UNSURE, current_verdicts
 from linkage.run import Run
 from linkage.sort.known import CLASSES
@@ -52,7 +51,7 @@ def evaluate(
     small_cell: counts under this are suppressed.
     inputs: the run's data frames, or its files if they have moved. Only `by` needs them.
     """
-    folder, run = Path(folder), load_run(folder, inputs)
+    folder, run = Path(folder), Run.load(folder, inputs)
     if small_cell < 1:
         raise InputError(f"The small-cell limit is {small_cell}. It must be at least 1.")
     found, notes, state = findings.standing(run), list[str](), findings.state_of(run)

@@ -68,7 +68,7 @@ def reviewed(run: Run, folder: str | Path) -> Run:
 
 def apply_verdicts(folder: str | Path, inputs: Sequence[Any] | None = None) -> Run:
     """Rewrite a run folder, in the forms that it was written in, with its current verdicts."""
-    before = load_run(folder, inputs)
+    before = Run.load(folder, inputs)
     run = reviewed(before, folder)
     run.save(folder, keep=EDITABLE, **run.info["written"])
 
@@ -80,14 +80,6 @@ def apply_verdicts(folder: str | Path, inputs: Sequence[Any] | None = None) -> R
     draft.write_text(json.dumps(info, indent=2) + "\n")
     draft.replace(path)
     return run
-
-
-def load_run(folder: str | Path, inputs: Sequence[Any] | None = None) -> Run:
-    """`inputs` stand in for files that have moved, or for frames, which a run does not keep."""
-    run = Run.load(folder)
-    if inputs and len(inputs) != len(run.inputs):
-        raise InputError(f"The run had {len(run.inputs)} inputs. Give them all, in their order.")
-    return replace(run, inputs=inputs or run.inputs)
 
 
 @contextmanager

@@ -7,11 +7,10 @@ import numpy as np
 from linkage.arrays import Ints, find, firsts, pair_keys, ranges
 from linkage.block.index import Index
 from linkage.clean.records import Records
-from linkage.compare.vectors import EXACT, MISSING, RARITIES, Compare, Vectors
+from linkage.compare.vectors import EXACT, RARITIES, UNKNOWN, Compare, Vectors
 from linkage.engine import in_chunks
 
 FIELD = "moved together"
-UNKNOWN = MISSING * RARITIES
 LARGEST = 30  # More people at one address are an institution, and say little of each other.
 
 

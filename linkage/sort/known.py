@@ -11,10 +11,10 @@ from linkage.block.index import build_index, merged_pairs, refuse_too_many
 from linkage.block.keys import make_key
 from linkage.clean.records import Records
 from linkage.job import Pass
+from linkage.read.pairs import CLASSES
 from linkage.sort.rivalry import repeated
 
-NONMATCH, POSSIBLE, MATCH = 0, 1, 2
-CLASSES = ("nonmatch", "possible", "match")
+NONMATCH, POSSIBLE, MATCH = range(len(CLASSES))
 CERTAIN = 190.0  # Log-odds that evidence alone is never given.
 
 
