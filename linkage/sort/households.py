@@ -18,9 +18,10 @@ def number_homes(records: Records, fields: list[str]) -> Ints:
     """A number for each record's address, or -1 if it is incomplete."""
     key, known = np.zeros(len(records), np.uint64), np.ones(len(records), bool)
     for name in fields:
-        codes = records.column(name).codes
-        key = (key + codes.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
-        known &= codes >= 0
+        # Codes follow row order, and so would the rare addresses whose keys collide.
+        column = records.column(name)
+        key = (key + column.spread(column.hashes, 0)) * np.uint64(0x9E3779B97F4A7C15)
+        known &= column.codes >= 0
     bits = np.uint64(len(records).bit_length())
     packed = np.sort((key >> bits << bits | np.arange(len(records), dtype=np.uint64))[known])
     numbers = np.cumsum(firsts(packed >> bits), dtype=np.int32) - 1
