@@ -15,9 +15,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from linkage.clean import text
 from linkage.clean.column import Column
 from linkage.compare.registry import comparators
+from linkage.fields import List, spelling
+from linkage.read import Layout
 
 VALUES, PAIRS = 20_000, 200_000
 SAMPLES = {
@@ -38,9 +39,9 @@ def samples(random):
 
     days = np.datetime64("1930-01-01") + random.integers(30_000, size=VALUES)
     return {
-        "names": text.name(drawn(authors.str.split().explode(), 2)),
-        "titles": text.plain(drawn(papers["title"].str.split().explode(), 8)),
-        "lists": text.items(drawn(authors, 20, ";")),
+        "names": spelling.name(drawn(authors.str.split().explode(), 2)),
+        "titles": spelling.plain(drawn(papers["title"].str.split().explode(), 8)),
+        "lists": List().clean(drawn(authors, 20, ";"), Layout()),
         "dates": pa.array(str(day).replace("-", "") for day in days),
         "numbers": pa.array(map(str, random.integers(10**6, size=VALUES))),
         "points": pa.array(f"{a:.4f} {b:.4f}" for a, b in random.uniform(0, 60, (VALUES, 2))),

@@ -11,22 +11,9 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict
 
 from linkage.errors import InputError, suggest
+from linkage.fields import DEFAULT_TYPE, FIELD_TYPES, FieldType
 from linkage.read.layout import Layout
 
-Kind = Literal[
-    "given_name",
-    "surname",
-    "full_name",
-    "name",
-    "date",
-    "address",
-    "code",
-    "category",
-    "number",
-    "coordinates",
-    "list",
-    "text",
-]
 Method = Literal["electre", "fellegi-sunter", "classifier"]
 RESERVED_NAMES = ("context", "moved together")  # Criteria that a run adds to the fields.
 
@@ -39,9 +26,20 @@ class Field(Strict):
     """One thing to compare. Several columns are joined; a date's are year, month and day."""
 
     columns: list[str] | list[list[str]]  # The same in every file, or one list for each.
-    kind: Kind | None = None
+    kind: str | None = None
     comparator: str | None = None
     options: dict[str, Any] = {}
+
+    @pydantic.field_validator("kind")
+    @classmethod
+    def _kind_exists(cls, kind: str | None) -> str | None:
+        if kind is not None and kind not in FIELD_TYPES:
+            raise ValueError(f"there is no kind {kind!r}. {suggest(kind, FIELD_TYPES)}")
+        return kind
+
+    @property
+    def type(self) -> FieldType:
+        return FIELD_TYPES[self.kind] if self.kind else DEFAULT_TYPE
 
     def columns_in(self, file: int) -> list[str]:
         if all(isinstance(column, str) for column in self.columns):
@@ -122,7 +120,8 @@ def _in_words(error: Mapping[str, Any]) -> str:
     if error["type"] != "extra_forbidden":
         # Pydantic adds the type that it tried, where there are several.
         setting = ".".join(takewhile(lambda step: step != "str" and "[" not in step, path))
-        return f"Job setting {setting}: {error['msg'].removeprefix('Value error, ')}."
+        message = error["msg"].removeprefix("Value error, ")
+        return f"Job setting {setting}: {message}" + "." * (message[-1] not in ".?")
     owners: dict[str, type[BaseModel]] = {"fields": Field, "files": Layout}
     owner = Job if len(path) == 1 else owners.get(path[0], Pass)
     return f"The job has no setting {'.'.join(path)}. {suggest(path[-1], owner.model_fields)}"

@@ -16,10 +16,10 @@ from linkage.block.index import Index, build_index, merged_pairs, refuse_too_man
 from linkage.block.keys import Key, make_key
 from linkage.clean.records import Records
 from linkage.errors import InputError
-from linkage.job import Kind, Pass
+from linkage.job import Pass
 
 MAX_PAIRS = 200_000_000  # A MultiIndex holds all its pairs at once.
-KIND_OF_FORM: dict[str, Kind] = {"year": "date", "month_day": "date", "area": "coordinates"}
+KIND_OF_FORM = {"year": "date", "month_day": "date", "area": "coordinates"}
 
 Names = Hashable | Sequence[Hashable]
 

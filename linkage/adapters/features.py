@@ -13,10 +13,9 @@ from linkage.arrays import Floats, Ints
 from linkage.compare.registry import Scorer, comparator
 from linkage.engine import on_threads
 from linkage.errors import InputError
-from linkage.job import Kind
 
 # These comparators read values in their standard form.
-KIND_OF_COMPARATOR: dict[str, Kind] = {
+KIND_OF_COMPARATOR = {
     "date": "date",
     "number": "number",
     "distance": "coordinates",
@@ -41,7 +40,7 @@ class Similarity(BaseCompareFeature):
         threshold: float | None = None,
         missing_value: float = np.nan,
         label: Hashable = None,
-        kind: Kind | None = None,
+        kind: str | None = None,
         **options: Any,
     ) -> None:
         super().__init__(left_on, right_on, label=label)

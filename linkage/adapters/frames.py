@@ -12,7 +12,7 @@ from linkage.clean.column import Column
 from linkage.clean.sources import Source
 from linkage.clean.standardise import standardise
 from linkage.errors import InputError, suggest
-from linkage.job import Kind
+from linkage.fields import FIELD_TYPES
 from linkage.read import Layout
 from linkage.read.frames import from_pandas
 
@@ -25,17 +25,19 @@ def series_of(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     return frame[name]
 
 
-def column_of(series: pd.Series, kind: Kind | None = None, layout: Layout | None = None) -> Column:
+def column_of(series: pd.Series, kind: str | None = None, layout: Layout | None = None) -> Column:
     """Values stay as they are, unless `kind` says how to clean them. Blank ones are missing."""
     column = _encoded([series])
     if kind is None:
         return column
     name, ids = str(series.name), pa.nulls(len(series), pa.string())
     source = Source("the frame", None, "", "", ids, {name: column}, layout or Layout(), [])
-    return standardise(source, [name], kind, notes=[])
+    if kind not in FIELD_TYPES:
+        raise InputError(f"There is no kind {kind!r}. {suggest(kind, FIELD_TYPES)}")
+    return standardise(source, [name], FIELD_TYPES[kind], notes=[])
 
 
-def stacked(sides: Sequence[pd.Series], kind: Kind | None = None) -> Column:
+def stacked(sides: Sequence[pd.Series], kind: str | None = None) -> Column:
     """The sides end to end, under one set of codes."""
     return Column.stack([column_of(side, kind) for side in sides]) if kind else _encoded(sides)
 

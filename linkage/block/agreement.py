@@ -12,16 +12,6 @@ from linkage.job import Job, Pass
 Agreement = dict[str, Mask]
 
 LINKS = 16_384
-NAME_FORMS = ("prefix", "suffix")
-FORMS_BY_KIND: dict[str | None, tuple[str, ...]] = {
-    "given_name": ("initial", *NAME_FORMS),
-    "surname": NAME_FORMS,
-    "name": NAME_FORMS,
-    "full_name": ("first_word", "last_word"),
-    "date": ("year", "month_day"),
-    "address": ("prefix",),
-    "coordinates": ("area",),
-}
 # Errors come in clusters, and known links hide the worst of them. So some imaginary links
 # take the faults of two real ones.
 UNLUCKY = 0.15
@@ -31,14 +21,14 @@ def guessed_agreement(keys: Keys, job: Job) -> Agreement:
     """Before any link is known: a tenth of groups change whole, and 15% of values are misspelt."""
     random, leaders = np.random.default_rng(job.seed), _leaders(keys, job)
     changed = {leader: random.random(LINKS) < 0.1 for leader in leaders.values()}
-    # A column of no telling kind may be irrelevant. Some links trust none, and some only a few.
+    # Any other column may be irrelevant. Some links trust none, and some only a few.
     trusted = {*identifying_fields(keys.records), *chain(*job.groups or [])}
     trust = random.choice([0, 0.5, 1], LINKS, p=[0.2, 0.2, 0.6])
     usable, exact = {}, {}
     for name, column in keys.records.columns.items():
         filled = column.counts.sum() / max(len(column.codes), 1)
         usable[name] = (random.random(LINKS) < filled**2) & ~changed[leaders[name]]
-        if name not in trusted and keys.records.fields[name].kind != "category":
+        if name not in trusted and not keys.records.types[name].categorical:
             usable[name] &= random.random(LINKS) < trust
         exact[name] = random.random(LINKS) > 0.15
     return {
@@ -84,10 +74,8 @@ def _passes(job: Job) -> list[Pass]:
 
 def _options(keys: Keys) -> list[str]:
     options = []
-    for name, field in keys.records.fields.items():
-        forms = FORMS_BY_KIND.get(field.kind, ())
-        if field.kind == "code" and keys.records.columns[name].typical_length > 8:
-            forms = ("ending",)  # Telephone numbers gain and lose their first digits.
+    for name, kind in keys.records.types.items():
+        forms = kind.key_forms(keys.records.columns[name].values)
         options += [name, *(f"{name}:{form}" for form in forms)]
     return options
 

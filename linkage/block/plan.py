@@ -77,7 +77,7 @@ def plan(
 
 
 def plain_links(keys: Keys, groups: list[list[str]]) -> int:
-    """About how many pairs agree on three telling, unrelated fields, far beyond chance."""
+    """About how many pairs agree on three selective, unrelated fields, far beyond chance."""
     records, chosen = keys.records, list[str]()
     chance = {name: collision(column) for name, column in records.columns.items()}
     spent = set(repeated_fields(records))
@@ -101,11 +101,7 @@ def _rare_words(keys: Keys, records: Records, budget: float) -> list[Pass]:
     """Text seldom agrees exactly, so pair on shared words, rarest first."""
     passes, seen, repeated = [], [], repeated_fields(records)
     for field, described in records.fields.items():
-        if (
-            described.kind in ("text", "list")
-            and field not in repeated
-            and described.columns not in seen
-        ):
+        if described.type.free_text and field not in repeated and described.columns not in seen:
             seen.append(described.columns)
             name = f"{field}:words"
             sizes = np.sort(block_sizes(records, [*keys.make([name]).values()]))

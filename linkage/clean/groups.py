@@ -9,7 +9,6 @@ from linkage.clean.column import Column
 from linkage.clean.records import Records
 
 SAMPLE, MOST_COPIES = 20_000, 5
-PERSONAL_NAMES = ("given_name", "surname", "full_name")
 
 
 def infer_groups(records: Records) -> list[list[str]]:
@@ -27,41 +26,40 @@ def infer_groups(records: Records) -> list[list[str]]:
             known = max((theirs >= 0).sum(), 1)
             expected[name, other] = _agreeing([own[theirs >= 0]]) * chance[other] / known
             excess[name, other] = _agreeing([own, theirs]) / known - expected[name, other]
-    # Where entities are large, all values are common and no pair of fields is telling.
-    telling = [excess[pair] for pair in excess if expected[pair] < 1] or [*excess.values()]
-    duplicates = max(np.quantile(telling, 0.25), 0) if telling else 0
+    # Where entities are large, all values are common and no pair of fields stands out.
+    rare = [excess[pair] for pair in excess if expected[pair] < 1] or [*excess.values()]
+    duplicates = max(np.quantile(rare, 0.25), 0) if rare else 0
     tied = [p for p in excess if excess[p] > max(1.5 * expected[p], 0.08 + 3 * duplicates)]
     # A few records cannot show it, but a surname and an address always go together.
-    kinds = {name: field.kind for name, field in records.fields.items()}
-    tied += combinations([name for name in kinds if kinds[name] in ("surname", "address")], 2)
+    types = records.types
+    tied += combinations([name for name in types if types[name].shared], 2)
     groups: list[set[str]] = []
     for pair in tied:
         touched = [group for group in groups if not group.isdisjoint(pair)]
         groups = [group for group in groups if group not in touched] + [set(pair).union(*touched)]
     # People who move keep their names, so the rest of such a group is a group of its own.
-    kept = {name for name in kinds if kinds[name] in PERSONAL_NAMES}
+    kept = {name for name in types if types[name].personal_name}
     groups += [group - kept for group in groups if group & kept and len(group - kept) > 1]
     return sorted(map(sorted, groups), key=lambda group: (len(group), group))
 
 
 def infer_household(records: Records, groups: list[list[str]]) -> list[str]:
     """The fields that people of one surname share, or else a group with an address."""
-    kinds = {name: field.kind for name, field in records.fields.items()}
-    for telling in ("surname", "address"):
+    types = records.types
+    for of_name in (True, False):
         for group in groups:
-            if telling in map(kinds.get, group):
-                return [name for name in group if kinds[name] not in PERSONAL_NAMES]
+            if any(types[name].shared and types[name].personal_name == of_name for name in group):
+                return [name for name in group if not types[name].personal_name]
     return []
 
 
 def identifying_fields(records: Records) -> list[str]:
-    """Fields whose kind shows that they describe the entity, and not a visit or a transaction."""
-    people = any(field.kind in PERSONAL_NAMES for field in records.fields.values())
-    kinds = (*PERSONAL_NAMES, "address") if people else ("text", "address")
+    """Fields whose type shows that they describe the entity, and not a visit or a transaction."""
+    people = any(kind.personal_name for kind in records.types.values())
     return [
         name
-        for name, field in records.fields.items()
-        if field.kind in kinds or (field.kind == "date" and _spans_lifetimes(records.columns[name]))
+        for name, kind in records.types.items()
+        if kind.identifies(records.columns[name].take(slice(-2000, None)).texts(), people)
     ]
 
 
@@ -72,7 +70,7 @@ def repeated_fields(records: Records) -> tuple[str, ...]:
         name: {(file, column) for file in files for column in field.columns_in(file)}
         for name, field in records.fields.items()
     }
-    texts = [columns[name] for name, field in records.fields.items() if field.kind == "text"]
+    texts = [columns[name] for name, kind in records.types.items() if kind.prose]
     return tuple(name for name in columns if any(columns[name] < text for text in texts))
 
 
@@ -88,8 +86,8 @@ def evidence_cap(records: Records, group: list[str]) -> float:
 
 def infer_swaps(records: Records) -> list[tuple[str, str]]:
     """Pairs of fields whose values people put in each other's place."""
-    names = ("given_name", "surname", "name", "address")
-    fields = [name for name, field in records.fields.items() if field.kind in names]
+    types = records.types
+    fields = [name for name in types if types[name].swappable]
     crossings = {}
     for a, b in combinations(fields[:12], 2):
         joint = Column.stack(
@@ -97,7 +95,8 @@ def infer_swaps(records: Records) -> list[tuple[str, str]]:
         )
         ours, theirs = (codes.astype(np.int64) for codes in np.split(joint.codes, 2))
         shared = np.isin(ours[ours >= 0], theirs).mean() if (ours >= 0).any() else 0
-        crossings[a, b] = shared + ({records.fields[n].kind for n in (a, b)} == set(names[:2]))
+        of_one_name = types[a] is not types[b] and all(types[n].personal_name for n in (a, b))
+        crossings[a, b] = shared + of_one_name
     swaps: list[tuple[str, str]] = []
     for pair in sorted(crossings, key=lambda pair: -crossings[pair]):
         if crossings[pair] > 0.15 and not any(set(pair) & set(swap) for swap in swaps):
@@ -109,11 +108,6 @@ def collision(column: Column) -> float:
     """The chance that two records with values agree."""
     counts = column.counts.astype(float)
     return float(counts @ (counts - 1) / max(counts.sum() * (counts.sum() - 1), 1))
-
-
-def _spans_lifetimes(column: Column) -> bool:
-    dates = column.take(slice(-2000, None)).texts().drop_null().cast("int64").to_numpy()
-    return len(dates) > 0 and bool(np.ptp(np.quantile(dates // 10_000, [0.25, 0.75])) > 12)
 
 
 def _largest_file(records: Records) -> dict[str, Column]:

@@ -1,17 +1,18 @@
 """Infer the fields to compare, and complete those that the user has named."""
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.clean.kinds import kind_of, share
-from linkage.clean.pairing import Row, line_up
-from linkage.clean.parts import Part, parts_of, present
 from linkage.clean.sources import Source
 from linkage.errors import InputError
-from linkage.job import RESERVED_NAMES, Field, Job, Kind
+from linkage.fields import DEFAULT_TYPE, FIELD_TYPES, Sample, recognise
+from linkage.fields.pairing import Row, all_text, common_kind, line_up
+from linkage.fields.parts import parts_of
+from linkage.fields.spelling import Texts, present, share
+from linkage.job import RESERVED_NAMES, Field, Job
 
-WORDY = ("text", "list", "name", "full_name")
-PERSONAL = ("given_name", "surname", "date")  # Beside these, text is a remark, not a description.
-TELLING = ("given_name", "surname", "address")  # Each says more than a plain "name" does.
+BOOKKEEPING_HEADER = r"\b(created|updated|modified|loaded|imported|exported|timestamp)"
 
 
 def infer_fields(sources: list[Source], job: Job, notes: list[str]) -> dict[str, Field]:
@@ -19,16 +20,15 @@ def infer_fields(sources: list[Source], job: Job, notes: list[str]) -> dict[str,
     fields = {name: _completed(name, field, sources) for name, field in job.fields.items()}
     if job.infer_fields or not fields:
         parts = [
-            parts_of(source, headers, notes)
+            parts_of(_usable_columns(source, headers, notes))
             for source, headers in zip(sources, _free_headers(sources, job, fields), strict=True)
         ]
         inferred = [
             (min(part.label for part in row.values()), _field(row, len(sources)))
             for row in _useful(line_up(parts), sources, notes)
         ]
-        kinds = {field.kind for _, field in inferred}
-        if not job.fields and "text" in kinds and kinds.isdisjoint(PERSONAL):
-            inferred += _all_text(parts)
+        if not job.fields and (row := all_text(parts, {f.type.name for _, f in inferred})):
+            inferred.append(("all_text", _field(row, len(sources))))
         for name, field in inferred:
             while name in fields or name in RESERVED_NAMES:
                 name += "_"
@@ -48,8 +48,10 @@ def _completed(name: str, field: Field, sources: list[Source]) -> Field:
         file = min((n for n, own in enumerate(columns) if own), key=lambda n: len(columns[n]))
         pieces = (sources[file].sample[header] for header in columns[file])
         sample = present(pc.binary_join_element_wise(*pieces, " "))
-        kind = kind_of(sample, columns[file][0]) if len(sample) else None
-    return field.model_copy(update={"columns": _compact(columns), "kind": kind or "name"})
+        kind = recognise(Sample((columns[file][0],), sample)).name if len(sample) else None
+    return field.model_copy(
+        update={"columns": _compact(columns), "kind": kind or DEFAULT_TYPE.name}
+    )
 
 
 def _free_headers(sources: list[Source], job: Job, fields: dict[str, Field]) -> list[list[str]]:
@@ -63,6 +65,34 @@ def _free_headers(sources: list[Source], job: Job, fields: dict[str, Field]) -> 
         headers = (h for h in source.columns if h not in used and h.lower() not in ignored)
         free.append(sorted(headers, key=str.lower))
     return free
+
+
+def _usable_columns(source: Source, headers: list[str], notes: list[str]) -> dict[Sample, Texts]:
+    columns = {}
+    for header in headers:
+        values, found = source.columns[header].values, present(source.sample[header])
+        if len(found) == 0:  # Too sparse for the sample to have met it.
+            found = present(pc.utf8_trim_whitespace(values)).sort()[:1000]
+        sample, where = Sample((header,), found), f"Column {header} of {source.name}"
+        if len(found) == 0:
+            notes.append(f"{where} is empty, so it has no weight.")
+        elif _counts_rows(values, len(source.ids)):
+            notes.append(f"{where} numbers the rows, so it is not used.")
+        elif sample.headed(BOOKKEEPING_HEADER) and sample.share(r"\d[-/.:]\d\d?[-/.:]\d") > 0.7:
+            notes.append(f"{where} says when a record was written, so it is not used.")
+        else:
+            columns[sample] = source.sample[header]
+    return columns
+
+
+def _counts_rows(values: Texts, rows: int) -> bool:
+    if len(values) != rows or rows < 3 or share(values[:100], r"^\D*\d{1,9}$") < 1:
+        return False
+    digits = pc.extract_regex(values, r"^\D*(?P<n>\d{1,9})$").flatten()[0]
+    if digits.null_count:
+        return False
+    numbers = digits.cast(pa.int64()).to_numpy()
+    return bool(np.ptp(numbers) == rows - 1 and (rows > 20 or numbers.min() <= 1))
 
 
 def _useful(rows: list[Row], sources: list[Source], notes: list[str]) -> list[Row]:
@@ -87,7 +117,8 @@ def _useful(rows: list[Row], sources: list[Source], notes: list[str]) -> list[Ro
 
 def _coded_differently(row: Row) -> bool:
     """M and F against 1 and 2 would count as disagreement in every pair."""
-    if len(row) == 1 or any(p.kind != "category" or len(p.sample) < 8 for p in row.values()):
+    categories = all(FIELD_TYPES[p.kind].categorical and len(p.texts) >= 8 for p in row.values())
+    if len(row) == 1 or not categories:
         return False
     codes = [{code.lstrip("0") for code in (*p.word_counts, *p.codes)} for p in row.values()]
     return len(set().union(*codes)) == sum(map(len, codes))
@@ -95,29 +126,7 @@ def _coded_differently(row: Row) -> bool:
 
 def _field(row: Row, files: int) -> Field:
     columns = [list(row[file].headers) if file in row else [] for file in range(files)]
-    return Field(columns=_compact(columns), kind=_common_kind([*row.values()]))
-
-
-def _common_kind(parts: list[Part]) -> Kind:
-    """That of the file with most to show, unless another's tells more."""
-    parts.sort(key=lambda part: (part.word_counts.total(), part.kind), reverse=True)
-    kinds = [part.kind for part in parts]
-    if "date" in kinds:
-        return "date"
-    if set(kinds) in ({"number", "code"}, {"number", "category"}):
-        # A spreadsheet may write the code 12345 as 12,345.
-        grouped = all(share(present(p.sample), r"^\d+([.,]\d{3})*$") > 0.9 for p in parts)
-        marked = any(share(part.sample, r"[.,]") for part in parts)
-        return "code" if grouped and marked else "number"
-    return next((k for k in kinds if k in TELLING), kinds[0]) if kinds[0] == "name" else kinds[0]
-
-
-def _all_text(parts: list[list[Part]]) -> list[tuple[str, Field]]:
-    """Writers spread the same words over columns differently, so compare them all together too."""
-    columns = [[p.headers[0] for p in side if p.kind in WORDY] for side in parts]
-    if max(map(len, columns)) < 2:
-        return []
-    return [("all_text", Field(columns=_compact(columns), kind="text"))]
+    return Field(columns=_compact(columns), kind=common_kind([*row.values()]))
 
 
 def _nothing_to_compare(sources: list[Source]) -> InputError:

@@ -11,6 +11,7 @@ from linkage.clean.sources import Source
 from linkage.clean.standardise import standardise
 from linkage.engine import on_threads
 from linkage.errors import InputError, suggest
+from linkage.fields import Category, FieldType
 from linkage.job import Field
 
 
@@ -44,6 +45,10 @@ class Records:
             raise InputError(f"The job has no field {field!r}. {suggest(field, self.columns)}")
         return self.columns[field]
 
+    @property
+    def types(self) -> dict[str, FieldType]:
+        return {name: field.type for name, field in self.fields.items()}
+
     def take(self, records: Ints) -> "Records":
         """Keep some records, given in rising order."""
         columns = {name: column.take(records) for name, column in self.columns.items()}
@@ -71,7 +76,7 @@ def encode(sources: list[Source], fields: dict[str, Field], notes: list[str]) ->
     def stacked(field: Field) -> tuple[Column, list[str]]:
         own: list[str] = []
         parts = [
-            standardise(s, field.columns_in(n), field.kind, own) for n, s in enumerate(sources)
+            standardise(s, field.columns_in(n), field.type, own) for n, s in enumerate(sources)
         ]
         return Column.stack(parts), own
 
@@ -86,7 +91,7 @@ def encode(sources: list[Source], fields: dict[str, Field], notes: list[str]) ->
     sizes = np.array([len(source.ids) for source in sources])
     starts, order = np.cumsum(sizes) - sizes, np.argsort(sizes, kind="stable")
     if not columns:  # Later stages need no case of their own for files with nothing in them.
-        fields = {"nothing": Field(columns=[], kind="category")}
+        fields = {"nothing": Field(columns=[], kind=Category.name)}
         columns = {"nothing": Column(pa.array([], pa.string()), np.full(sizes.sum(), -1, np.int32))}
     hashes = content_hashes(list(columns.values()))
     shuffles = on_threads(lambda n: starts[n] + np.argsort(hashes[starts[n] :][: sizes[n]]), order)

@@ -11,27 +11,8 @@ from linkage.compare.registry import Scorer, comparator
 from linkage.compare.vectors import RARITIES, Vectors, outcomes
 from linkage.engine import on_threads
 from linkage.errors import InputError
-from linkage.job import Field
 
-DEFAULT_COMPARATORS: dict[str | None, str] = {
-    "given_name": "given_name",
-    "surname": "name",
-    "full_name": "full_name",
-    "name": "name",
-    "date": "date",
-    "address": "edit",
-    "code": "edit",
-    "category": "exact",
-    "number": "number",
-    "coordinates": "distance",
-    "list": "tfidf_ngrams",
-    "text": "tfidf_ngrams",
-}
 SWAPPED = 0.92  # What is left of a similarity that was found crosswise.
-
-
-def comparator_name(field: Field) -> str:
-    return field.comparator or DEFAULT_COMPARATORS[field.kind]
 
 
 @dataclass(frozen=True)
@@ -83,7 +64,7 @@ class Comparer:
 
 def _prepare(records: Records, name: str) -> Prepared:
     field, column = records.fields[name], records.columns[name]
-    chosen = comparator(comparator_name(field))
+    chosen = comparator(field.comparator or field.type.comparator)
     try:
         score = chosen.scorer(column, **field.options)
     except TypeError as error:

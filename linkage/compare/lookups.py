@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.arrays import Floats, Ints, Mask
-from linkage.clean import text
 from linkage.clean.column import Column
 from linkage.compare.quantities import distance, numbers
 from linkage.compare.registry import Scorer, register
 from linkage.errors import InputError
-from linkage.read import find_column, read_table
+from linkage.fields import Coordinates, spelling
+from linkage.read import Layout, find_column, read_table
 from linkage.read.columns import name_rows
 
 
@@ -34,7 +34,7 @@ def name_frequency(column: Column, table: str | None = None) -> Scorer:
 def place_distance(column: Column, gazetteer: str) -> Scorer:
     """As `distance`, for places named in a `name,latitude,longitude` file. Others are unknown."""
     codes, cells = _look_up(column, gazetteer, "latitude", "longitude")
-    latitude, longitude = map(text.coordinates, cells)
+    latitude, longitude = (Coordinates().clean(degrees, Layout()) for degrees in cells)
     valid = _are_degrees(cells[0], 90) & _are_degrees(cells[1], 180)
     used = codes >= 0
     _refuse(
@@ -75,7 +75,7 @@ def _look_up(column: Column, path: str, *headers: str) -> tuple[Ints, list[pa.St
         )
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return pc.index_in(text.name(names), column.values).fill_null(-1).to_numpy(), cells
+    return pc.index_in(spelling.name(names), column.values).fill_null(-1).to_numpy(), cells
 
 
 def _are_degrees(cells: pa.StringArray, most: int) -> Mask:

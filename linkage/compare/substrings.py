@@ -10,9 +10,9 @@ from numba import njit
 
 from linkage.arrays import Floats, Ints
 from linkage.clean.column import Column
-from linkage.clean.text import LONGEST_NAME
 from linkage.compare.options import require_count
 from linkage.compare.registry import Scorer, register
+from linkage.fields.spelling import LONGEST_NAME
 
 WINDOW_BITS = 12  # Deflate's usual 15 take longer to set up than a name takes to compress.
 LONGEST_COMPRESSED = 900  # Characters of four bytes that the window can look back over.

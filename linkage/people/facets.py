@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from linkage.arrays import Floats, Ints
-from linkage.clean.text import plain
+from linkage.fields.spelling import plain
 
 DAMPING = 0.85
 SMOOTHING = 0.5  # The share of a person's words that is taken to be everybody's.

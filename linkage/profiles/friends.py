@@ -5,11 +5,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from linkage.clean import text
 from linkage.clean.column import Column
 from linkage.compare.overlap import BETWEEN_ITEMS
 from linkage.errors import InputError
-from linkage.read import Source, find_column, read_table
+from linkage.fields import List, spelling
+from linkage.read import Layout, Source, find_column, read_table
 
 MAX_PATHS = 50_000_000  # The result is text, and this much of it fills a gigabyte.
 
@@ -30,8 +30,8 @@ def with_friends_of_friends(
         table[find_column(table, header)].combine_chunks().fill_null("")
         for header in (name, friends)
     )
-    lists = pc.split_pattern(text.items(listed), BETWEEN_ITEMS)
-    people = Column.stack([Column.of(text.plain(own)), Column.of(lists.flatten())])
+    lists = pc.split_pattern(List().clean(listed, Layout()), BETWEEN_ITEMS)
+    people = Column.stack([Column.of(spelling.plain(own)), Column.of(lists.flatten())])
 
     def incidence(rows: np.ndarray, codes: np.ndarray) -> sparse.csr_array:
         cells = np.ones((codes >= 0).sum()), (rows[codes >= 0], codes[codes >= 0])

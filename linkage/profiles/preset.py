@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from linkage.errors import InputError
-from linkage.job import Field, Job, Kind
+from linkage.job import Field, Job
 
 Columns = str | Sequence[str]
 Features = dict[str, tuple[str, dict[str, Any]]]  # A comparator and its options, by suffix.
@@ -52,10 +52,10 @@ def profile_job(
     place: Features = {"distance": ("distance", {})}
     if gazetteer:
         place = {"distance": ("place_distance", {"gazetteer": str(gazetteer)})}
-    place_kind: Kind = "name" if gazetteer else "coordinates"
+    place_kind = "name" if gazetteer else "coordinates"
     counts = {"table": str(name_counts)} if name_counts else {}
     information = _listed(details, employer, *((hometown, city) if gazetteer else ()))
-    parts: dict[str, tuple[Columns, Kind, Features]] = {
+    parts: dict[str, tuple[Columns, str, Features]] = {
         "name": (name, "full_name", NAME | {"frequency": ("name_frequency", counts)}),
         "hometown": (hometown, place_kind, place),
         "city": (city, place_kind, place),

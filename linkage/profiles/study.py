@@ -27,8 +27,6 @@ from linkage.sort.known import MATCH, NONMATCH
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-NAME_KINDS = ("full_name", "given_name", "surname")
-
 
 def default_methods(seed: int = 0) -> dict[str, BaseEstimator]:
     ours = {"electre": electre.ElectreTri(refine=True), "fellegi-sunter": FellegiSunterClassifier()}
@@ -131,7 +129,7 @@ def compare_methods(
         raise InputError("Give methods as classifiers by name, as `default_methods()` does.")
     _, roster, records, job = prepare([a, b], job, warnings)
     if names is None:
-        names = [name for name, field in records.fields.items() if field.kind in NAME_KINDS]
+        names = [name for name, kind in records.types.items() if kind.personal_name]
     *rows, classes = roster.read_pairs(truth)
     labelled = roster.records[np.array(rows)]
     pairs = draw_pairs(

@@ -119,7 +119,7 @@ class Display:
 
     def _household_fields(self) -> list[list[str]]:
         job = self.run.job
-        surnames = [name for name, field in job.fields.items() if field.kind == "surname"]
+        surnames = [n for n, f in job.fields.items() if f.type.personal_name and f.type.shared]
         return [job.household, job.household + surnames] if job.household else []
 
     def _codes(self, fields: list[str]) -> Ints:

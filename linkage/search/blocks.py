@@ -6,14 +6,12 @@ from zlib import crc32
 import numpy as np
 
 from linkage.arrays import Ints, firsts, ranges
-from linkage.block.agreement import FORMS_BY_KIND
 from linkage.block.keys import FORMS
 from linkage.clean.column import Column
 from linkage.clean.records import Records
 from linkage.job import Job, Pass
 
 GATHERED, SHORTLIST = 30_000, 300  # Block members read, and records compared, for one query.
-WORDY = ("text", "list", "full_name", "address")
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -23,8 +21,8 @@ def search_passes(job: Job, records: Records) -> list[Pass]:
     alone = []
     for name, field in records.fields.items():
         # A job so small that it compared all pairs has planned no loose keys.
-        forms = () if planned else FORMS_BY_KIND.get(field.kind, ())
-        forms += ("words",) * (field.kind in WORDY)
+        forms = () if planned else field.type.key_forms(records.columns[name].values)
+        forms += ("words",) * field.type.several_words
         alone += [[name], *([f"{name}:{form}"] for form in forms)]
     return [
         Pass(keys=list(keys))

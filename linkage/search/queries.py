@@ -36,7 +36,7 @@ def clean_queries(source: Source, fields: dict[str, Field]) -> tuple[dict[str, C
     columns, used = {}, set()
     for name, field in fields.items():
         found = [[headers.get(h.casefold()) for h in way] for way in _spellings(name, field)]
-        whole = [way for way in found if all(way) or field.kind != "date"]
+        whole = [way for way in found if all(way) or not field.type.pieces]
         given = max(([h for h in way if h] for way in whole), key=len, default=[])
         columns[name] = _cleaned(source, given, field)
         used.update(given)
@@ -63,9 +63,9 @@ def _headers(fields: dict[str, Field]) -> list[str]:
 def _cleaned(source: Source, headers: list[str], field: Field) -> Column:
     """Clean each distinct value once, so that none is taken for a placeholder by being common."""
     if not headers or len(source.ids) < 2:
-        return standardise(source, headers, field.kind, [])
+        return standardise(source, headers, field.type, [])
     codes = np.array([source.columns[header].codes for header in headers])
     _, rows, which = np.unique(codes, axis=1, return_index=True, return_inverse=True)
     columns = {header: source.columns[header].take(rows) for header in headers}
     distinct = replace(source, ids=source.ids.take(rows), columns=columns)
-    return standardise(distinct, headers, field.kind, []).take(which.ravel())
+    return standardise(distinct, headers, field.type, []).take(which.ravel())

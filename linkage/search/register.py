@@ -159,7 +159,7 @@ class Register:
     def _without_placeholders(self, name: str, column: Column) -> Column:
         """One query cannot show that `unknown` is a gap. It is, if no record has it as a value."""
         stock = pc.match_substring_regex(column.values, PLACEHOLDER)
-        if not stock.true_count or self.job.fields[name].kind == "number":
+        if not stock.true_count or self.job.fields[name].type.zero_is_a_value:
             return column
         gap = pc.and_(stock, self._holders(name, column) == 0)
         return column.recode(pc.if_else(gap, "", column.values))

@@ -9,7 +9,8 @@ from linkage.clean.groups import infer_groups
 from linkage.clean.infer import infer_fields
 from linkage.clean.records import Records
 from linkage.clean.sources import read_sources
-from linkage.job import Job, Kind
+from linkage.fields import FieldType
+from linkage.job import Job
 from linkage.pipeline import run_job
 from linkage.read import Layout
 from linkage.run import Run
@@ -70,7 +71,7 @@ def rehearse(records: Records, job: Job) -> Run:
     for name, column in records.columns.items():
         register[name] = column.take(slice(int(count * STRANGERS), None)).texts()
         values = column.take(originals[name]).texts().to_pylist()
-        damaged = [_damaged(value, records.fields[name].kind, random) for value in values]
+        damaged = [_damaged(value, records.types[name], random) for value in values]
         copies[name] = pa.array(damaged, pa.string())
     fields = {n: f.model_copy(update={"columns": [n]}) for n, f in records.fields.items()}
     job = job.completed(id="", files=[Layout(decimal=".")], ignore=[], infer_fields=False)
@@ -78,15 +79,16 @@ def rehearse(records: Records, job: Job) -> Run:
     return run_job([pa.table(register), pa.table(copies)], job=job)
 
 
-def _damaged(value: str | None, kind: Kind | None, random: np.random.Generator) -> str | None:
+def _damaged(value: str | None, kind: FieldType, random: np.random.Generator) -> str | None:
     if value is None or random.random() < BLANK:
         return None
-    if kind in ("text", "list") and random.random() < 0.5:
+    if kind.free_text and random.random() < 0.5:
         return " ".join(word for word in value.split() if random.random() < 0.7)
-    if kind in ("category", "number", "coordinates") or random.random() > MISSPELT:
+    if not kind.spelt or random.random() > MISSPELT:
         return value
     letters = list(value)
     for _ in range(random.geometric(0.7)):
         at, other = random.integers(len(value), size=2)
-        letters[at] = "" if kind != "date" and random.random() < 0.3 else value[other]
+        # A value made of pieces, as a date is, keeps its length.
+        letters[at] = "" if not kind.pieces and random.random() < 0.3 else value[other]
     return "".join(letters)

@@ -80,16 +80,18 @@ def fit_teacher(
 
 def _outline(records: Records, job: Job, start: FellegiSunter) -> Evidence:
     """What the records themselves say of how the compared fields relate."""
-    kinds = {name: records.fields[name].kind for name in start.names if name in records.fields}
+    kinds = {name: records.types[name] for name in start.names if name in records.fields}
     groups = []
     for fields in sorted(job.groups or [], key=len):
         moved = FIELD in start.names and not set(fields).isdisjoint(job.household or [])
         if set(fields) <= kinds.keys():
             groups.append(Group((*fields, *[FIELD] * moved), evidence_cap(records, fields)))
-    given = tuple(name for name in kinds if kinds[name] in ("given_name", "full_name"))
-    births = tuple(name for name in identifying_fields(records) if kinds.get(name) == "date")
-    traits = Trait("given name", given, 0.5), Trait("birth date", births, 0.3)
-    texts = {name for name in kinds if kinds[name] in ("text", "list", "number", "coordinates")}
+    identifying = [name for name in identifying_fields(records) if name in kinds]
+    traits = [
+        Trait(veto.name, tuple(n for n in identifying if kinds[n].veto == veto), veto.threshold)
+        for veto in sorted({k.veto for k in kinds.values() if k.veto}, key=lambda v: -v.threshold)
+    ]
+    texts = {name for name in kinds if kinds[name].graded}
     return Evidence(
         start,
         tuple(groups),
@@ -124,7 +126,7 @@ def _recognisable(records: Records, teacher: Evidence, vectors: Vectors) -> Mask
     own = [
         n
         for n in vectors.names
-        if n in records.fields and n not in shared and records.fields[n].kind != "category"
+        if n in records.fields and n not in shared and not records.types[n].categorical
     ]
     identified = (vectors.similarities(_identifiers(records, teacher)) == 1).any(axis=0)
     return alike | identified | ((vectors.similarities(own) > 0.9).sum(axis=0) > 2)
@@ -136,7 +138,7 @@ def _identifiers(records: Records, teacher: Evidence) -> tuple[str, ...]:
     return tuple(
         name
         for name, column in records.columns.items()
-        if records.fields[name].kind == "code"
+        if records.types[name].may_be_identifier
         and name in {*teacher.baseline.names} - shared
         and collision(column) * len(records) < 10
         and column.typical_length > 5

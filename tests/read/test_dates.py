@@ -4,8 +4,8 @@ from datetime import date, timedelta
 import pyarrow as pa
 import pytest
 
-from linkage.clean.dates import date_share, impossible_dates, parse_dates
 from linkage.errors import InputError
+from linkage.fields.date_parsing import date_share, impossible_dates, parse_dates
 
 DAYS = [date(1900, 3, 1) + timedelta(n) for n in random.Random(0).sample(range(44_000), 300)]
 

@@ -1,25 +1,23 @@
-"""Which parts of different files hold the same thing."""
+"""Which parts of different files hold the same thing. The rules that relate two types are here."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from statistics import mean
-from string import ascii_lowercase, digits
 
-from linkage.clean.dates import parse_dates
-from linkage.clean.kinds import hinted
-from linkage.clean.parts import Part, present
-from linkage.errors import InputError
-from linkage.job import Kind
+from linkage.fields.codes import PHONE_HEADER
+from linkage.fields.dates import decades
+from linkage.fields.parts import Part
+from linkage.fields.sample import overlap, shapes
+from linkage.fields.spelling import present, share
 
 Row = dict[int, Part]  # One field's part in each file that has it.
-Pairing = tuple[list[Part], list[Part], Kind | None]  # The kind is that of several parts joined.
+Pairing = tuple[list[Part], list[Part], str | None]  # The kind is that of several parts joined.
 
 LEAST_AFFINITY = 0.25
 BY_SHAPE = 0.3  # Samples of two large files share hardly any long code, but do share its shape.
-SHAPES = str.maketrans(ascii_lowercase + digits, "a" * 26 + "9" * 10)
 WORDY = {"given_name", "surname", "full_name", "name", "address", "text"}
 NAMES = {"given_name", "surname"}
 NUMBERED_HEADER = re.compile(r"(v|x|c|f|var|col|column|field|unnamed)?_?\d+")
@@ -40,7 +38,33 @@ def line_up(files: list[list[Part]]) -> list[Row]:
     return rows
 
 
-def _merged(rows: list[Row], kind: Kind | None) -> Row:
+def common_kind(parts: list[Part]) -> str:
+    """That of the file with most to show, unless another's says more."""
+    parts.sort(key=lambda part: (part.word_counts.total(), part.kind), reverse=True)
+    kinds = [part.kind for part in parts]
+    if "date" in kinds:
+        return "date"
+    if set(kinds) in ({"number", "code"}, {"number", "category"}):
+        # A spreadsheet may write the code 12345 as 12,345.
+        grouped = all(share(present(p.texts), r"^\d+([.,]\d{3})*$") > 0.9 for p in parts)
+        return "code" if grouped and any(part.share(r"[.,]") for part in parts) else "number"
+    if kinds[0] == "name":
+        return next((kind for kind in kinds if kind in (*NAMES, "address")), "name")
+    return kinds[0]
+
+
+def all_text(files: list[list[Part]], kinds: set[str]) -> Row:
+    """Writers spread the same words over columns differently, so compare them all together too.
+
+    Beside a person's name or a date, text is only a remark, and the row is empty.
+    """
+    wordy = [[p for p in ps if p.kind in ("text", "list", "name", "full_name")] for ps in files]
+    if "text" not in kinds or not kinds.isdisjoint((*NAMES, "date")) or max(map(len, wordy)) < 2:
+        return {}
+    return {file: Part.join(parts, "text") for file, parts in enumerate(wordy) if parts}
+
+
+def _merged(rows: list[Row], kind: str | None) -> Row:
     files = sorted({file for row in rows for file in row})
     parts = {file: [row[file] for row in rows if file in row] for file in files}
     return {file: Part.join(own, kind) if kind else own[0] for file, own in parts.items()}
@@ -81,13 +105,13 @@ def _affinity(a: Part, b: Part, alone: bool) -> float:
     by_header = 0.3 * (a.label == b.label and (alike or _has_name(a)))
     if "date" in (a.kind, b.kind):
         # Many numbers can be read as dates, but few of them fall in the same decades.
-        overlap = _overlap(_decades(a), _decades(b))
-        too_few = alone and min(len(a.sample), len(b.sample)) < 20
-        return by_header + overlap * (overlap > (0.3 if alike else 0.55)) + 0.25 * too_few
-    by_values = _overlap(a.word_counts, b.word_counts) * (1 if alike else 0.2)
+        shared = overlap(_decades(a), _decades(b))
+        too_few = alone and min(len(a.texts), len(b.texts)) < 20
+        return by_header + shared * (shared > (0.3 if alike else 0.55)) + 0.25 * too_few
+    by_values = overlap(a.word_counts, b.word_counts) * (1 if alike else 0.2)
     if a.kind == b.kind == "code":
-        by_values += BY_SHAPE * _overlap(_shapes(a.codes), _shapes(b.codes))
-        by_header += 0.3 * all(hinted("phone", part.label) for part in (a, b))
+        by_values += BY_SHAPE * overlap(shapes(a.codes), shapes(b.codes))
+        by_header += 0.3 * all(part.headed(PHONE_HEADER) for part in (a, b))
     return by_header + by_values + 0.25 * (alone and a.kind in (*NAMES, "full_name", "coordinates"))
 
 
@@ -101,14 +125,14 @@ def _wholes(ours: list[Part], theirs: list[Part]) -> Iterator[Pairing]:
                 part: _held(part, whole)
                 for part in other
                 if part not in taken and 0 < part.length < whole.length and part.kind != "date"
-                if _held(part, whole) == max(_held(part, rival) for rival in wholes)
+                if _held(part, whole) == max(_held(part, w) for w in wholes)
             }
             pieces: list[Part] = []
             for part in sorted(held, key=lambda part: -held[part]):
                 if held[part] > 0.2 and sum(p.length for p in (part, *pieces)) < whole.length + 0.9:
                     pieces.append(part)
             if len(pieces) > 1:
-                pieces.sort(key=partial(_place, whole))
+                pieces.sort(key=partial(_position, whole))
                 taken |= {whole, *pieces}
                 kind = _joint_kind(whole, pieces)
                 yield ([whole], pieces, kind) if side is ours else (pieces, [whole], kind)
@@ -119,11 +143,11 @@ def _held(piece: Part, whole: Part) -> float:
     if whole.kind == "full_name" and piece.kind in NAMES:
         return 1
     ours, theirs, scale = piece.word_counts, whole.word_counts, whole.length / piece.length
-    by_shape = _overlap(_shapes(ours.elements()), _shapes(theirs.elements()), scale)
-    return _overlap(ours, theirs, scale) + BY_SHAPE * by_shape * (piece.kind == "code")
+    by_shape = overlap(shapes(ours.elements()), shapes(theirs.elements()), scale)
+    return overlap(ours, theirs, scale) + BY_SHAPE * by_shape * (piece.kind == "code")
 
 
-def _place(whole: Part, piece: Part) -> float:
+def _position(whole: Part, piece: Part) -> float:
     """How far into the whole the piece's words come."""
     words = (placed for value in whole.values for placed in enumerate(value.split()))
     return mean(
@@ -131,34 +155,15 @@ def _place(whole: Part, piece: Part) -> float:
     )
 
 
-def _joint_kind(whole: Part, pieces: list[Part]) -> Kind:
+def _joint_kind(whole: Part, pieces: list[Part]) -> str:
     kinds = {piece.kind for piece in pieces}
     if kinds <= {*NAMES, "name"} and (kinds & NAMES or whole.length < 2.5):
         return "full_name"
     return "address" if kinds & {"address", "code"} and whole.kind != "code" else whole.kind
 
 
-def _overlap(a: Counter, b: Counter, b_scale: float = 1) -> float:
-    """How much two distributions have in common. Whole numbers keep the sum free of order."""
-    per_a, per_b = b.total(), round(a.total() * b_scale)
-    common = sum(min(a[key] * per_a, b[key] * per_b) for key in a.keys() & b.keys())
-    return common / max(a.total() * b.total(), 1)
-
-
 def _decades(part: Part) -> Counter[int]:
-    if part.kind not in ("date", "code", "number"):
-        return Counter()
-    try:
-        dates = parse_dates(present(part.sample))
-    except InputError:  # The order of day and month is in doubt, but the year is not.
-        dates = parse_dates(present(part.sample), "dmy")
-    years = dates[dates[:, 0] > 0, 0]
-    return Counter((years // 10).tolist() if 2 * len(years) > len(dates) else [])
-
-
-def _shapes(codes: Iterable[str]) -> Counter[str]:
-    """ab123456c has the shape aa999999a. Short codes stay as they are."""
-    return Counter(code.translate(SHAPES) if len(code) > 4 else code for code in codes)
+    return decades(part) if part.kind in ("date", "code", "number") else Counter()
 
 
 def _has_name(part: Part) -> bool:

@@ -1,0 +1,88 @@
+"""What a field type tells the stages. Each type overrides what sets it apart."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import pyarrow.compute as pc
+
+from linkage.arrays import Mask
+from linkage.fields import spelling
+from linkage.fields.sample import Sample
+from linkage.fields.spelling import Texts
+from linkage.read.layout import Layout
+
+
+class Sign(IntEnum):
+    """The grounds for taking a column to be of a type, weakest first."""
+
+    NONE = 0
+    GUESS = 1
+    HEADER = 2
+    SHAPE = 3  # The variety or the length of the values.
+    VOCABULARY = 4  # Words or marks that are typical of the type.
+    SYNTAX = 5  # The values parse as the type.
+
+
+@dataclass(frozen=True)
+class Veto:
+    """A pair cannot be a match if the most alike of `fields` is less alike than `threshold`."""
+
+    name: str
+    threshold: float
+    fields: tuple[str, ...] = ()
+
+
+class FieldType:
+    """How to recognise, clean, key and compare one kind of value, and what agreement shows."""
+
+    name: str  # As `kind` in a job.
+    comparator: str
+    pieces: tuple[tuple[str, str], ...] = ()  # Columns that make one value: (name, header pattern).
+
+    personal_name = False  # It stays with a person who moves.
+    shared = False  # Relatives share it, so it cannot tell them apart.
+    veto: Veto | None = None  # It does tell relatives apart.
+    may_be_identifier = False  # If its values are nearly all distinct, it is a personal number.
+    swappable = False  # People enter it in another field's place.
+    spelt = True  # It is typed in, so it has misspellings and placeholders.
+    categorical = False
+    zero_is_a_value = False  # In any other type, 0 may stand for a gap.
+    graded = False  # Its similarity says more than its comparison level does.
+    several_words = False
+    free_text = False  # It seldom agrees exactly, so it is blocked on rare words.
+    prose = False  # It may hold other fields' values among its words.
+
+    def recognise(self, sample: Sample) -> Sign:
+        """Judge a sample of a column's values, none of them missing."""
+        return Sign.NONE
+
+    def recognise_piece(self, sample: Sample) -> str | None:
+        """Which of `pieces` the column could be."""
+        return None
+
+    def clean(self, values: Texts, layout: Layout) -> Texts:
+        """The standard form of each distinct value. An empty or null one is missing."""
+        return spelling.name(values)
+
+    def clean_pieces(self, columns: list[Texts], layout: Layout) -> list[Texts]:
+        """Like `clean`, for the distinct values of several columns that `join` will make one."""
+        return [self.clean(values, layout) for values in columns]
+
+    def join(self, columns: list[Texts]) -> Texts:
+        """Each record's value, from its cleaned pieces."""
+        # A blank first piece keeps records that have no value at all in step.
+        joined = pc.binary_join_element_wise("", *columns, " ", null_handling="skip")
+        return pc.ascii_ltrim_whitespace(joined)
+
+    def impossible(self, values: Texts, layout: Layout) -> Mask:
+        """Which values cannot exist, although parts of them can still be used."""
+        return np.zeros(len(values), bool)
+
+    def key_forms(self, values: Texts) -> tuple[str, ...]:
+        """The looser forms of these cleaned values that are worth blocking on."""
+        return ()
+
+    def identifies(self, sample: Texts, people: bool) -> bool:
+        """Whether these cleaned values describe the entity, and not a visit or a transaction."""
+        return self.personal_name
