@@ -19,11 +19,12 @@ import pyarrow as pa
 import typer
 from playwright.sync_api import sync_playwright
 
+from linkage.api import Run
 from linkage.arrays import pair_keys
 from linkage.pipeline import run_job
 from linkage.review import queues as orders
-from linkage.review.verdicts import MATCH, name_pairs, read_log
-from linkage.run import Run
+from linkage.review.verdicts import MATCH
+from linkage.store.verdict_log import read_log
 
 app = typer.Typer(help=__doc__)
 LINKAGE = [sys.executable, "-c", "from linkage.cli import main; main()"]
@@ -75,7 +76,7 @@ def page(original: Path, pairs: int = 500, screenshot: Path | None = None) -> No
 
 
 def pairs_above(run: Run, probability: float) -> np.ndarray:
-    chosen = run.candidates[run.decisions.table["probability"].to_numpy() > probability]
+    chosen = run.candidates[run.assignments["probability"] > probability]
     return pair_keys(*run.roster.pair_rows(chosen.left, chosen.right))
 
 
@@ -92,9 +93,9 @@ def queues(folder: Path, truth: Path, pairs: int = 200) -> None:
     choices = {"teach": orders.teaching(run), "possible": orders.possible(run), "random": shuffled}
     for name, queue in choices.items():
         rows, true = divmod(queue[:pairs], 2**32), np.isin(queue[:pairs], links)
-        labels = name_pairs(run.roster, *rows) | {"class": np.where(true, "match", "nonmatch")}
+        labels = run.roster.name_pairs(*rows) | {"class": np.where(true, "match", "nonmatch")}
         applied = run.settled(*rows, MATCH * true, "clerk")
-        refitted = run_job(run.inputs, labels=pa.table(labels))
+        refitted = run_job(run.inputs, {"labels": pa.table(labels)})
         print(f"{name}: {errors(applied)} once applied, {errors(refitted)} once refitted")
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
@@ -49,6 +49,9 @@ def on_threads(
     wanted = os.environ.get("LINKAGE_THREADS") or str(cores or 1)
     if not wanted.isdecimal() or (threads := int(wanted)) == 0:
         raise InputError(f"LINKAGE_THREADS must be a whole number above 0, not {wanted!r}.")
+    if isinstance(items, Sized) and len(items) == 1 and not meanwhile:
+        yield from map(work, items)  # Starting a thread would take longer than a small job does.
+        return
     with ThreadPoolExecutor(threads) as pool:
         yield from _in_order((pool.submit(work, item) for item in items), 4 * threads, meanwhile)
 

@@ -46,6 +46,16 @@ class Field(Strict):
             return list(map(str, self.columns))
         return list(self.columns[file])
 
+    def without(self, columns: set[str]) -> "Field | None":
+        """The field less these columns, given in lower case; None if too little of it is left."""
+        alike = all(isinstance(column, str) for column in self.columns)
+        lists = [self.columns_in(file) for file in range(1 if alike else len(self.columns))]
+        kept = [[c for c in own if c.strip().lower() not in columns] for own in lists]
+        for before, after in zip(lists, kept, strict=True):
+            if after != before and (not after or self.type.pieces):
+                return None
+        return self.model_copy(update={"columns": kept[0] if alike else kept})
+
 
 class Pass(Strict):
     """Pair the records that agree on all the keys, skipping blocks of too many pairs."""
@@ -59,6 +69,8 @@ class Pass(Strict):
 
 
 class Job(Strict):
+    """All the settings of a run, as in a job file. What is left out is inferred from the data."""
+
     format: Literal[1] = 1
     id: str | list[str] | None = None  # A list has one name for each file; "" numbers the rows.
     method: Method = "electre"
@@ -97,22 +109,62 @@ class Job(Strict):
             except ValueError as error:
                 raise InputError(f"{source} is not TOML in UTF-8: {error}") from None
         given = source.model_dump() if isinstance(source, Job) else dict(source or {})
+        settings = {name: value for name, value in settings.items() if value is not None}
         try:
-            return cls(**given | {k: v for k, v in settings.items() if v is not None})
+            job = cls(**given | settings)
         except pydantic.ValidationError as error:
             # A misspelt key is the cause of the missing one.
             first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
             raise InputError(_in_words(first)) from None
+        # A finished job names all its fields, so a column that is newly ignored must leave them.
+        ignored = {c.strip().lower() for c in job.ignore if c not in given.get("ignore", ())}
+        return job._without(ignored) if ignored and "fields" not in settings else job
 
     def completed(self, **inferred: Any) -> "Job":
+        """A copy with these settings, which are not checked."""
         return self.model_copy(update=inferred)
 
     def layout(self, file: int) -> Layout:
         """A single `[[files]]` entry serves all the files."""
         return self.files[min(file, len(self.files) - 1)] if self.files else Layout()
 
+    def for_inputs(self, count: int) -> "Job":
+        """The job for another number of inputs: each is then read as the first was."""
+        if not isinstance(self.id, list) or len(self.id) == count:
+            return self
+        return self.of_first_input()
+
+    def of_first_input(self) -> "Job":
+        fields = {
+            n: f.model_copy(update={"columns": f.columns_in(0)}) for n, f in self.fields.items()
+        }
+        id = self.id[:1] if isinstance(self.id, list) else self.id
+        return self.completed(id=id, files=self.files[:1], fields=fields)
+
     def to_toml(self) -> str:
+        """The text of a job file."""
         return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
+
+    def _without(self, columns: set[str]) -> "Job":
+        """Drop the columns from their fields. Passes that used a lost field are planned again."""
+        fields = {name: kept for name, f in self.fields.items() if (kept := f.without(columns))}
+        lost = self.fields.keys() - fields.keys()
+        keys = {
+            key for one in (self.passes or []) + (self.leftover_passes or []) for key in one.keys
+        }
+        replanned = any(key in lost or key.partition(":")[0] in lost for key in keys)
+        groups = [[name for name in group if name not in lost] for group in self.groups or []]
+        groups = [
+            group for at, group in enumerate(groups) if group[1:] and group not in groups[:at]
+        ]
+        return self.completed(
+            fields=fields,
+            groups=self.groups and groups,
+            household=self.household and [name for name in self.household if name not in lost],
+            swaps=self.swaps and [pair for pair in self.swaps if lost.isdisjoint(pair)],
+            passes=None if replanned else self.passes,
+            leftover_passes=None if replanned else self.leftover_passes,
+        )
 
 
 def _in_words(error: Mapping[str, Any]) -> str:

@@ -1,76 +1,82 @@
 """Run a linkage again: into a folder that has verdicts, or to check that it comes out the same."""
 
-import json
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from linkage.clean.sources import fingerprint
+from linkage.api import Run
+from linkage.classify.known import Known
+from linkage.clean.prepare import Prepared
 from linkage.errors import InputError
-from linkage.job import Job
-from linkage.pipeline import run_job
-from linkage.report.originals import read_inputs
-from linkage.roster import Roster
-from linkage.run import Run
-from linkage.sort.known import Known
+from linkage.mode import Mode
+from linkage.originals import read_inputs
+from linkage.pipeline import Options, run_job
+from linkage.read import Source, file_digest, read_table
+from linkage.read.formulas import from_spreadsheet
+from linkage.review.apply import CLERK, reviewed, unreviewed
+from linkage.review.verdicts import Verdicts
+from linkage.store.follow import Inputs, follow
+from linkage.store.output import locate, read_run_file
+from linkage.store.verdict_log import LOG, read_log
 
 
-def run_for_folder(inputs: Sequence[Path], out: Path, **options: Any) -> Run:
+def run_for_folder(inputs: Sequence[Path], out: Path, options: Options) -> Run:
     """Run with what `out` already holds: verdicts, and the stages of an interrupted run."""
-    whole = out.resolve()
-    options["resume"] = whole.with_name(f".{whole.name}.resume")
-    if not (out / "verdicts.csv").exists():
-        return _noting_changes(run_job(inputs, **options), options.get("job"))
+    folder, standing = locate(out).resolve(), list[Verdicts]()
+    options["resume"] = folder.with_name(f".{folder.name}.resume")
 
-    from linkage.review.apply import CLERK, reviewed
-    from linkage.review.verdicts import verdict_labels
+    def with_verdicts(known: Known, prepared: Prepared) -> tuple[Known, Known]:
+        roster, job = prepared.roster, prepared.job
+        _, trail = follow(folder, Inputs(roster, job, inputs))
+        standing.append(verdicts := Verdicts.of(read_log(folder), roster, trail))
+        usable = ~verdicts.conflicting(Mode.of(len(inputs), job.many))
+        a, b = (roster.records[rows[usable]] for rows in (verdicts.rows_a, verdicts.rows_b))
+        return known, known.adding(a, b, verdicts.classes[usable], CLERK)
 
-    def teach(known: Known, roster: Roster, job: Job) -> Known:
-        before = json.loads((out / "run.json").read_bytes()).get("inputs", [])
-        for path, earlier in zip(inputs, before, strict=False):
-            if not earlier["id"] and earlier["sha256"] != fingerprint(str(path)):
-                raise InputError(
-                    f"{path} has changed, and the verdicts in {out} know its records only by row "
-                    "number. Name another folder for the results."
-                )
-        a, b, classes = verdict_labels(out, roster, job.many)
-        return known.adding(roster.records[a], roster.records[b], classes, CLERK)
-
-    run = run_job(inputs, teach=teach, **options)
-    return reviewed(_noting_changes(run, options.get("job")), out)
+    run = run_job(inputs, options, with_verdicts if (folder / LOG).exists() else None)
+    if isinstance(job := options.get("job"), Path):
+        # A job taken from a run's folder is often meant to repeat that run.
+        before = read_run_file(job.parent).get("inputs", [])
+        for now, then in zip(run.info["inputs"], before, strict=False):
+            if now["sha256"] != then["sha256"]:
+                run.info["warnings"].append(f"{now['name']} has changed since the run of {job}.")
+    return reviewed(run, *standing) if standing else run
 
 
-def reproduce(folder: str | Path, inputs: Sequence[Any] | None = None) -> bool:
-    """Run a folder's job again, and say whether its links and entities come out byte for byte.
+def reproduce(folder: str | Path, inputs: Sequence[Source] | None = None) -> bool:
+    """Run a folder's job again, and say whether its links and entities come out the same.
 
-    `inputs` stand in for files that have moved. An input that has changed is an error.
+    Parameters
+    ----------
+    folder
+        A run's folder. If another release made it and the results differ, the error names that.
+    inputs
+        They stand in for files that have moved, or for frames. One that has changed is an error.
     """
-    old = Run.load(folder, inputs)
+    old, folder = Run.load(folder, inputs), locate(folder)
     if foreign := set(old.info["given"]) - {"model"}:
         raise InputError(f"The run used Python objects that it cannot keep: {', '.join(foreign)}.")
     read_inputs(old)
-    model = old.sorter if old.info["given"] else None
-    new = run_job(old.inputs, job=old.job, model=model, teach=lambda *_: old.taught)
-    nothing = np.empty(0, int)
-    new = replace(new, known=old.known, roster=old.roster).settled(nothing, nothing, nothing, "")
+    options: Options = {"job": old.job, "model": old.model if old.info["given"] else None}
+    new = run_job(old.inputs, options, lambda *_: (unreviewed(old).known, old.training_labels))
+    new = replace(new, roster=old.roster).knowing(old.known)
     written = old.info["written"] | {"report": False, "joined": False}
-    names = [f"{name}.{written['format']}" for name in ("links", "entities")]
+    release = old.info["versions"]["electre-linkage"]
+    # Another release may spell the same table in other bytes.
+    content = file_digest if release == version("electre-linkage") else _values
     with tempfile.TemporaryDirectory() as scratch:
         again = new.save(Path(scratch) / "again", **written)
-        return all(fingerprint(str(again / n)) == fingerprint(str(Path(folder) / n)) for n in names)
+        names = (f"{name}.{written['format']}" for name in ("links", "entities"))
+        same = all(content(again / name) == content(folder / name) for name in names)
+    if not same and content is _values:
+        raise InputError(
+            f"{folder} was made by electre-linkage {release}, and this release's links differ. "
+            f"To check it, install electre-linkage=={release} and run `linkage reproduce` there."
+        )
+    return same
 
 
-def _noting_changes(run: Run, job: Path | None) -> Run:
-    """A job taken from a run's folder is often meant to repeat that run."""
-    try:
-        before = json.loads(job.with_name("run.json").read_bytes())["inputs"] if job else []
-    except (OSError, ValueError, LookupError):
-        return run
-    for now, then in zip(run.info["inputs"], before, strict=False):
-        if now["sha256"] != then["sha256"]:
-            run.info["warnings"].append(f"{now['name']} has changed since the run of {job}.")
-    return run
+def _values(path: Path) -> list[object]:
+    return [from_spreadsheet(column) for column in read_table(path).columns]

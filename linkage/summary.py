@@ -5,37 +5,41 @@ from typing import Any
 
 import numpy as np
 
-from linkage.resolve import CONVINCING
-from linkage.run import Run
-from linkage.sort.known import MATCH, NONMATCH, POSSIBLE
+from linkage.blocking import Blocked
+from linkage.classify.known import MATCH, NONMATCH, POSSIBLE
+from linkage.resolve.constraints import CONVINCING
+from linkage.result import Result
 
 LIBRARIES = ("electre-linkage", "numpy", "scipy", "pyarrow", "numba", "highspy", "nicknames")
 
 
-def summarise(run: Run, missed_share: float | None, notes: list[str]) -> dict[str, Any]:
-    classes, probability = run.codes(), run.decisions.table["probability"].to_numpy()
-    passes = run.info["passes"]
+def summarise(run: Result, blocked: Blocked) -> dict[str, Any]:
+    classes, probability = run.classes, run.assignments["probability"]
+    passes, missed_share = blocked.found.yields, blocked.found.missed_share
     matches = np.bincount(run.candidates.passes[classes == MATCH], minlength=len(passes))
     expected = {
         "false_matches": (1 - probability[classes == MATCH]).sum(dtype=float),
         "links_among_nonmatches": probability[classes == NONMATCH].sum(dtype=float),
         "links_missed_by_blocking": missed_share and missed_share * probability.sum(dtype=float),
     }
-    return run.info | {
+    return {
+        "inputs": list(run.roster.files),
+        "given": blocked.given,
+        "seconds": blocked.progress.seconds,
         "versions": {name: version(name) for name in LIBRARIES},
         "seed": run.job.seed,
         "passes": [one | {"matches": int(n)} for one, n in zip(passes, matches, strict=False)],
         "expected": {name: count and round(float(count), 1) for name, count in expected.items()},
-        "warnings": notes + _warnings(run),
+        "warnings": blocked.notes + _warnings(run, blocked),
     }
 
 
-def _warnings(run: Run) -> list[str]:
-    warnings = [f"{f['name']} has no records." for f in run.info["inputs"] if not f["records"]]
-    if not run.codes().any():
-        warnings.append(_why_no_links(run))
-    possible = run.codes() == POSSIBLE
-    own, context = (run.decisions.table[name].to_numpy()[possible] for name in ("own", "context"))
+def _warnings(run: Result, blocked: Blocked) -> list[str]:
+    warnings = [f"{f['name']} has no records." for f in run.roster.files if not f["records"]]
+    if not run.classes.any():
+        warnings.append(_why_no_links(blocked))
+    possible = run.classes == POSSIBLE
+    own, context = (run.assignments[name][possible] for name in ("own", "context"))
     rivalled = int(((own > CONVINCING) & (own + context < CONVINCING)).sum())
     if rivalled and run.context.one_to_one:
         warnings.append(
@@ -44,18 +48,18 @@ def _warnings(run: Run) -> list[str]:
         )
     if (budget := run.job.clerical_budget) is not None and possible.sum() > budget:
         warnings.append(f"{possible.sum():,} pairs are tied or vetoed, which exceeds the budget.")
-    pairs, entities = run.candidates, run.decisions.entities
+    pairs, entities = run.candidates, run.clusters
     if joined := int((entities[pairs.left[possible]] == entities[pairs.right[possible]]).sum()):
         warnings.append(f"{joined:,} possible pairs are likelier than not, and share an entity.")
     return warnings
 
 
-def _why_no_links(run: Run) -> str:
-    if not run.info["passes"]:
+def _why_no_links(blocked: Blocked) -> str:
+    if not blocked.found.yields:
         return (
             "No pair was compared, so there are no links. Where all values are common, "
-            "blocking finds no pass: add a telling column, or give `passes` in a job file."
+            "blocking finds no pass: add a column that tells more, or give `passes` in a job file."
         )
-    if not run.info["given"] and not any(field.columns for field in run.job.fields.values()):
+    if not blocked.given and not any(field.columns for field in blocked.found.job.fields.values()):
         return "No field tells one record from another, so there are no links."
     return "No pair of records is alike enough, so there are no links."

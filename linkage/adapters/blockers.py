@@ -10,11 +10,11 @@ import pandas as pd
 from recordlinkage.base import BaseIndexAlgorithm
 from recordlinkage.utils import listify
 
-from linkage.adapters.frames import CHUNK, pairs_of, rows_of, series_of, stacked
 from linkage.arrays import Ints, firsts, pair_keys
 from linkage.block.index import Index, build_index, merged_pairs, refuse_too_many
 from linkage.block.keys import Key, make_key
 from linkage.clean.records import Records
+from linkage.clean.series import CHUNK, pairs_of, rows_of, series_of, stacked
 from linkage.errors import InputError
 from linkage.job import Pass
 

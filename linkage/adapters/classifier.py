@@ -7,21 +7,15 @@ import numpy as np
 import pandas as pd
 from recordlinkage.base import BaseClassifier
 
-import electre
-from linkage.arrays import Floats, Ints, logit, sigmoid
+from linkage.api import LinkageModel
+from linkage.arrays import Floats, Ints
+from linkage.classify.known import CLASSES, MATCH, NONMATCH, POSSIBLE
 from linkage.compare.vectors import Vectors
-from linkage.engine import in_chunks
 from linkage.errors import InputError
 from linkage.job import Job, Method
-from linkage.sort.context import Verdict
-from linkage.sort.cuts import cuts_for_targets
-from linkage.sort.evidence import Evidence
-from linkage.sort.fellegi_sunter import FellegiSunter
-from linkage.sort.known import CLASSES, MATCH, NONMATCH, POSSIBLE
-from linkage.sort.sorter import Sorter
-from linkage.sort.student import train
+from linkage.stages import ComparisonVectors, Decisions
+from linkage.train.bare import UNLABELLED, fit_on_vectors
 
-UNKNOWN = -1
 CLASS_OF_LABEL = {name: code for code, name in enumerate(CLASSES)} | {0: NONMATCH, 1: MATCH}
 
 
@@ -57,16 +51,10 @@ class Classifier(BaseClassifier):
         frame = _frame(comparison_vectors)
         if frame.empty:
             raise InputError("There are no comparison vectors to learn from.")
-        vectors, classes = _vectors(frame), _classes(match_index, frame.index)
-        matches = np.select([classes == MATCH, classes == NONMATCH], [1, 0], np.nan)
-        self.baseline_ = FellegiSunter.fit(vectors, matches)
-        self._teacher = Evidence(self.baseline_, graded=vectors.names)
-        self._sorter: Sorter | None = None
-        log_odds = self.baseline_.log_odds(vectors)
-        if (classes == POSSIBLE).any():
-            self._fit_three_classes(vectors, log_odds, classes)
-        else:
-            self._fit_band(vectors, log_odds, matches)
+        sorter = fit_on_vectors(_vectors(frame), _classes(match_index, frame.index), self.job)
+        self._model = LinkageModel(self.job, sorter)
+        self.model_, self.baseline_ = sorter.electre, sorter.weights.baseline
+        self.cuts_ = sorter.baseline_thresholds
         return self
 
     def classify(self, comparison_vectors: Any) -> pd.Series:
@@ -97,47 +85,14 @@ class Classifier(BaseClassifier):
         frame = self._checked(comparison_vectors)
         return pd.Series(self._prob_match(_vectors(frame)), frame.index, name="probability")
 
-    def _fit_band(self, vectors: Vectors, log_odds: Floats, matches: Floats) -> None:
-        targets = self.job.precision, self.job.recall
-        self.cuts_ = cuts_for_targets(log_odds, *targets)
-        if self.job.method == "electre":
-            verdict = Verdict(np.where(np.isnan(matches), log_odds, logit(matches)))
-            visible = np.ones(len(vectors))
-            fit = train(vectors, log_odds, verdict, visible, self._teacher, None, self.job.seed)
-            draft = Sorter.build(self._teacher, fit, 0, 0, self.cuts_, self.cuts_)
-            cuts = cuts_for_targets(draft.log_odds(vectors), *targets)
-            self._sorter = Sorter.build(self._teacher, fit, 0, 0, cuts, self.cuts_)
-            self.model_ = self._sorter.model
-
-    def _fit_three_classes(self, vectors: Vectors, log_odds: Floats, classes: Ints) -> None:
-        if not (classes == NONMATCH).any():
-            raise InputError("Labels with possible pairs need nonmatches too. Add some.")
-        at = np.flatnonzero(classes != UNKNOWN)
-        lower, upper = electre.fit_profiles(log_odds[at, None], classes[at]).profiles[:, 0]
-        self.cuts_ = float(lower), float(upper)
-        if self.job.method == "electre":
-            X = self._teacher.criteria(vectors[at]).T
-            self._fit_ = electre.fit(X, classes[at], names=self._teacher.names, refine=True)
-            self.model_ = self._fit_.model
-
     def _predict(self, vectors: Vectors) -> Ints:
-        if self.job.method == "electre":
-            return self.model_.pessimistic(self._credibility(vectors))
-        return np.searchsorted(self.cuts_, self.baseline_.log_odds(vectors), "right")
+        return self._decide(vectors).assignments["class"]
 
     def _prob_match(self, vectors: Vectors) -> Floats:
-        if self.job.method != "electre":
-            return sigmoid(self.baseline_.log_odds(vectors))
-        if self._sorter:
-            return sigmoid(self._sorter.log_odds(vectors))
-        return self._fit_.probability(self._credibility(vectors)[:, -1])
+        return self._decide(vectors).scores.probability
 
-    def _credibility(self, vectors: Vectors) -> Floats:
-        if self._sorter:  # Bare vectors have no context.
-            return self._sorter.credibility(vectors, np.zeros(len(vectors), np.float32))
-        return in_chunks(
-            lambda at: self.model_.credibility(self._teacher.criteria(vectors[at]).T), len(vectors)
-        )
+    def _decide(self, vectors: Vectors) -> Decisions:
+        return self._model.classify(ComparisonVectors.unrelated(vectors))
 
     def _checked(self, comparison_vectors: Any) -> pd.DataFrame:
         """The columns that `fit` saw: by name in a frame, and by place in an array."""
@@ -175,7 +130,7 @@ def _vectors(frame: pd.DataFrame) -> Vectors:
 
 def _classes(labels: Any, pairs: pd.Index) -> Ints:
     if labels is None:
-        return np.full(len(pairs), UNKNOWN)
+        return np.full(len(pairs), UNLABELLED)
     if isinstance(labels, pd.Index):
         labels = pairs.isin(labels)
     elif isinstance(labels, pd.Series):
@@ -187,7 +142,7 @@ def _classes(labels: Any, pairs: pd.Index) -> Ints:
     codes, words = pd.factorize(pd.Series(labels))
     if strange := [word for word in words.tolist() if word not in CLASS_OF_LABEL]:
         raise InputError(f"{strange[0]!r} is no label. Use {', '.join(CLASSES)}, or 0 and 1.")
-    classes = np.array([*map(CLASS_OF_LABEL.get, words.tolist()), UNKNOWN])[codes]
+    classes = np.array([*map(CLASS_OF_LABEL.get, words.tolist()), UNLABELLED])[codes]
     if not (classes == MATCH).any():
         raise InputError(
             "No pair among the vectors is labelled a match. Check that the labels name each "

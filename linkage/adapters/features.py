@@ -8,8 +8,8 @@ import pandas as pd
 import recordlinkage
 from recordlinkage.base import BaseCompareFeature
 
-from linkage.adapters.frames import CHUNK, rows_of, series_of, stacked
 from linkage.arrays import Floats, Ints
+from linkage.clean.series import CHUNK, rows_of, series_of, stacked
 from linkage.compare.registry import Scorer, comparator
 from linkage.engine import on_threads
 from linkage.errors import InputError

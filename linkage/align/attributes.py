@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from linkage.arrays import Floats, Ints, find, pair_keys
+from linkage.classify.fellegi_sunter import FellegiSunter, levels, tally
+from linkage.classify.known import MATCH
+from linkage.classify.weights import MatchWeights
 from linkage.clean.prepare import prepare
 from linkage.compare.fields import Comparer
 from linkage.engine import on_threads
 from linkage.job import Job
 from linkage.pipeline import run_job
-from linkage.sort.evidence import Evidence
-from linkage.sort.fellegi_sunter import FellegiSunter, levels, tally
-from linkage.sort.known import MATCH
 
 SKETCH_SIZE = 32
 BATCH_PAIRS = 200_000
@@ -30,31 +30,31 @@ class Attributes:
 
     def __init__(self, tables: Sequence[Any], job: Job, rows: Ints) -> None:
         job = job.completed(many=False)
-        run = run_job(tables, job=job)
+        run = run_job(tables, {"job": job})
         self.notes: list[str] = []
-        self._records = prepare(tables, job, self.notes)[2]
+        self._records = prepare(tables, job, self.notes).records
         self._compare = Comparer(self._records, run.job.swaps or [])
         chance = np.random.default_rng(0).integers(len(self._records), size=(2, RANDOM_PAIRS))
         vectors = self._compare(*chance[:, chance[0] != chance[1]])
         self._misses = tally(levels(vectors))
-        self._teacher = Evidence(
+        self._weights = MatchWeights(
             FellegiSunter.untrained(vectors.names, self._misses, prior=0),
-            tuple(g for g in run.sorter.teacher.groups if set(g.fields) <= set(vectors.names)),
+            tuple(g for g in run.sorter.weights.groups if set(g.fields) <= set(vectors.names)),
         )
         self._record_of = np.append(run.roster.records, -1)[rows]
 
         node_of = np.argsort(self._record_of)[(rows < 0).sum() :]
         pairs = node_of[[run.candidates.left, run.candidates.right]]
-        self.alike: Ints = np.sort(pairs[:, run.codes() > 0], axis=0)
-        self.sure: Ints = np.sort(pairs[:, run.codes() == MATCH], axis=0)
+        self.alike: Ints = np.sort(pairs[:, run.classes > 0], axis=0)
+        self.sure: Ints = np.sort(pairs[:, run.classes == MATCH], axis=0)
 
     def learn(self, links: Ints) -> None:
         """Estimate how often partners agree, from links that the networks suggest."""
         left, right = np.sort(self._record_of[links], axis=0)
         if (left >= 0).sum() >= FEWEST_LINKS:
             hits = tally(levels(self._compare(left[left >= 0], right[left >= 0])))
-            model = self._teacher.baseline.updated(hits, self._misses, prior=0)
-            self._teacher = replace(self._teacher, baseline=model)
+            model = self._weights.baseline.updated(hits, self._misses, prior=0)
+            self._weights = replace(self._weights, baseline=model)
 
     def scorer(self, first_a: int, first_b: int) -> Callable[[Ints, Ints], Floats]:
         """Fellegi-Sunter's log likelihood ratio for two networks, given each one's first node."""
@@ -79,7 +79,7 @@ class Attributes:
         A value weighs more if it is rare, and if partners agree on its field more than others do.
         One that a single node holds can match nothing, so it has no weight.
         """
-        random, model = np.random.default_rng(0), self._teacher.baseline
+        random, model = np.random.default_rng(0), self._weights.baseline
         trust = np.maximum(1 - (1 - model.m[:, -1]) / (1 - model.u[:, -1] + 1e-9), 0)
         total = np.zeros((len(self._records) + 1, SKETCH_SIZE), np.float32)
         for column, weight in zip(self._records.columns.values(), trust, strict=True):
@@ -92,4 +92,4 @@ class Attributes:
         return (total / lengths * trust.max(initial=0))[self._record_of]
 
     def _ratios(self, keys: Ints) -> Floats:
-        return self._teacher.log_odds(self._compare(keys >> 32, keys & 0xFFFFFFFF))
+        return self._weights.log_odds(self._compare(keys >> 32, keys & 0xFFFFFFFF))

@@ -25,7 +25,7 @@ REASONS = {
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Decisions:
     """For each candidate pair of two networks."""
 
     matched: Mask
@@ -36,8 +36,8 @@ class Verdicts:
 
 def decide(
     graphs: list[Graph], found: dict[Pair, Scores]
-) -> tuple[dict[Pair, Verdicts], list[Ints]]:
-    """The verdicts, and each node's entity. Two nodes match just if their entity is the same."""
+) -> tuple[dict[Pair, Decisions], list[Ints]]:
+    """The decisions, and each node's entity. Two nodes match just if their entity is the same."""
     grounded = {(a, b): _grounded(graphs[a], graphs[b], found[a, b]) for a, b in found}
     clear = {pair: grounded[pair] & (_lead(found[pair]) > CLEAR_LEAD) for pair in found}
     # Above one half, a link can make an entity. Below, it can only help others to do so.
@@ -46,19 +46,19 @@ def decide(
         for pair, s in found.items()
     }
     entities = group({pair: s * (s > 0.1) for pair, s in strengths.items()}, [*map(len, graphs)])
-    verdicts = {}
+    decisions = {}
     for (a, b), scores in found.items():
         same = entities[a][scores.rows] == entities[b][scores.columns]
         sure, rooted = clear[a, b], grounded[a, b]
         cases = [same & scores.seeded, same & sure, same, rooted & ~sure, sure]
         linked = np.isin(scores.rows, scores.rows[rooted | same])
-        verdicts[a, b] = Verdicts(
+        decisions[a, b] = Decisions(
             same,
             np.select(cases, range(len(cases)), -1),
             sigmoid(scores.balanced / 4) * np.where(linked, 1, 0.5),
             int(((scores.balanced > FIRM) & ~rooted).sum()),
         )
-    return verdicts, entities
+    return decisions, entities
 
 
 def _grounded(a: Graph, b: Graph, scores: Scores) -> Mask:

@@ -16,14 +16,14 @@ from linkage.align.refine import Prior
 from linkage.align.scores import Pair
 from linkage.align.signatures import degree_signatures, nearest
 from linkage.arrays import Floats, Ints
+from linkage.classify.known import MATCH
 from linkage.clean.column import Column
 from linkage.clean.sources import read_sources, source_names
 from linkage.errors import InputError
 from linkage.graph import Graph, read_graph
 from linkage.job import Job
 from linkage.read import find_column, read_table
-from linkage.roster import Roster
-from linkage.sort.known import MATCH
+from linkage.record_keys import RecordKeys
 
 MOST_NODES = 500_000  # Finding lookalikes takes time in the square of this.
 LOOKALIKES = 40
@@ -33,7 +33,7 @@ OWN, NEAR = 15.0, 4.0  # The weights of a node's attributes, and of its neighbou
 @dataclass(frozen=True)
 class Networks:
     graphs: list[Graph]
-    roster: Roster  # Its rows are the graphs' nodes, end to end.
+    roster: RecordKeys  # Its rows are the graphs' nodes, end to end.
     attributes: Attributes | None
 
     @classmethod
@@ -63,7 +63,7 @@ class Networks:
             notes.append("A node table has no attributes, so none are compared.")
         ids = pa.array(np.concatenate([graph.ids for graph in graphs]), pa.string())
         starts = np.cumsum([0, *map(len, graphs)])
-        return cls(graphs, Roster(tuple(names), starts, ids, np.arange(len(ids))), attributes)
+        return cls(graphs, RecordKeys(tuple(names), starts, ids, np.arange(len(ids))), attributes)
 
     def read_seeds(self, source: Any, notes: list[str]) -> Ints:
         if source is None:
@@ -116,7 +116,7 @@ class Networks:
         return sparse.csr_array((np.ones(links.shape[1]), tuple(links)), shape=(size, size))
 
 
-def read_links(source: Any, roster: Roster) -> tuple[Ints, int]:
+def read_links(source: Any, roster: RecordKeys) -> tuple[Ints, int]:
     """The matches of `id_a,id_b[,class]` as two arrays of nodes, and how many name no node.
 
     An edge list leaves out the nodes that have no edge, so a few unknown ids are no fault.

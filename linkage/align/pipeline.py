@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from linkage.align.decide import REASONS, Verdicts, decide
+from linkage.align.decide import REASONS, Decisions, decide
 from linkage.align.mc2 import Subspace
 from linkage.align.networks import Networks
 from linkage.align.refine import refine
@@ -52,7 +52,7 @@ def align(
         networks.attributes.learn(_structural_links(networks, given, method))
     structure = Votes(graphs) if method == "refine" else Subspace(graphs, networks.sketches())
     found = refine(networks.priors(given), structure, ROUNDS[method])
-    verdicts, entities = decide(graphs, found)
+    decisions, entities = decide(graphs, found)
     info = {
         "versions": {
             name: version(name) for name in ("electre-linkage", "numpy", "scipy", "numba")
@@ -65,10 +65,10 @@ def align(
             for name, graph in zip(roster.names, graphs, strict=True)
         ],
         "seconds": round(time.perf_counter() - began, 2),
-        "warnings": notes + _doubts(verdicts, roster.names),
+        "warnings": notes + _doubts(decisions, roster.names),
     }
     paths = [Path(path) for path in (*edges, *nodes, seeds) if isinstance(path, str | Path)]
-    pairs = best_pairs(found, verdicts, roster.starts, top)
+    pairs = best_pairs(found, decisions, roster.starts, top)
     return Alignment(roster, pairs, np.concatenate(entities), given, info, paths)
 
 
@@ -77,18 +77,18 @@ def _structural_links(networks: Networks, seeds: Ints, method: str) -> Ints:
     graphs, starts = networks.graphs, networks.roster.starts
     structure = Votes(graphs) if method == "refine" else Subspace(graphs, [])
     found = refine(networks.priors(seeds, attributes=False), structure, ROUNDS[method] // 2)
-    verdicts, _ = decide(graphs, found)
+    decisions, _ = decide(graphs, found)
     return np.hstack(
         [
-            np.array([s.rows + starts[a], s.columns + starts[b]])[:, verdicts[a, b].matched]
+            np.array([s.rows + starts[a], s.columns + starts[b]])[:, decisions[a, b].matched]
             for (a, b), s in found.items()
         ]
     )
 
 
-def _doubts(verdicts: dict[Pair, Verdicts], names: Sequence[str]) -> list[str]:
+def _doubts(decisions: dict[Pair, Decisions], names: Sequence[str]) -> list[str]:
     doubts = []
-    for (a, b), found in verdicts.items():
+    for (a, b), found in decisions.items():
         seeded = found.reasons == list(REASONS).index("seed")
         if not found.matched[~seeded].any() and not seeded.all():
             but = " but the seeds" if seeded.any() else ""

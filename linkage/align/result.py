@@ -1,6 +1,5 @@
 """The result of an alignment, and the folder that it is saved as."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from linkage.align.decide import REASONS, Verdicts
+from linkage.align.decide import REASONS, Decisions
 from linkage.align.networks import read_links
 from linkage.align.scores import Pair, Scores, ranks
 from linkage.arrays import Ints, pair_keys
 from linkage.errors import InputError
-from linkage.roster import Roster
-from linkage.write import new_folder, write_table
+from linkage.record_keys import RecordKeys
+from linkage.store.output import Output, new_folder
+from linkage.store.tables import write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Alignment:
-    roster: Roster
+    roster: RecordKeys
     pairs: pa.Table  # Two nodes of the roster, their rank, score and reason.
     entity_numbers: Ints
     seeds: Ints  # The user's.
@@ -70,11 +70,12 @@ class Alignment:
         return float(np.isin(wanted, pair_keys(a, b)[rank <= k]).sum() / (len(wanted) + unknown))
 
     def save(self, out: str | Path) -> Path:
-        with new_folder(out, inputs=self.paths) as draft:
+        """Write candidates.csv, links.csv and entities.csv."""
+        info = self.info | {"counts": self.counts()}
+        with new_folder(out, Output.ALIGNMENT, info, inputs=self.paths) as draft:
             for name, table in self._tables.items():
                 write_table(table, draft / f"{name}.csv")
-            (draft / "run.json").write_text(json.dumps(self.info | {"counts": self.counts()}))
-        return Path(out)
+        return Path(out).expanduser()
 
     def __repr__(self) -> str:
         return f"Alignment({', '.join(f'{name}={n:,}' for name, n in self.counts().items())})"
@@ -106,18 +107,18 @@ class Alignment:
 
 
 def best_pairs(
-    found: dict[Pair, Scores], verdicts: dict[Pair, Verdicts], starts: Ints, top: int
+    found: dict[Pair, Scores], decisions: dict[Pair, Decisions], starts: Ints, top: int
 ) -> pa.Table:
     parts = []
     for (a, b), scores in found.items():
-        reasons = verdicts[a, b].reasons
+        reasons = decisions[a, b].reasons
         rank = ranks(scores.rows, scores.balanced)
         kept = np.flatnonzero((rank <= top) | (reasons >= 0))
         columns = {
             "a": scores.rows[kept] + starts[a],
             "b": scores.columns[kept] + starts[b],
             "rank": rank[kept],
-            "score": verdicts[a, b].scores[kept].round(4),
+            "score": decisions[a, b].scores[kept].round(4),
             "reason": pa.array(reasons[kept], mask=reasons[kept] < 0),
         }
         parts.append(pa.table(columns))

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from linkage.arrays import Floats, Ints, Mask, firsts, sigmoid
-from linkage.sort.clustering import cluster
-from linkage.sort.rivalry import availability
+from linkage.resolve.clusters import cluster
+from linkage.resolve.one_to_one import availability
 
 Pair = tuple[int, int]  # Two networks, the earlier first.
 Matrices = dict[Pair, sparse.csr_array]

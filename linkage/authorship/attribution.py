@@ -1,6 +1,5 @@
 """Name the likeliest known author of each text, and say when none fits well."""
 
-import json
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -15,7 +14,9 @@ from linkage.authorship.texts import read_known, read_unknown
 from linkage.compare.text_grams import Variant, spell
 from linkage.errors import InputError, suggest
 from linkage.read import Source
-from linkage.write import StrPath, new_folder, write_table
+from linkage.store.atomic import StrPath
+from linkage.store.output import Output, new_folder
+from linkage.store.tables import write_table
 
 METHODS = {"combined": AuthorClassifier, "ppm": PPMClassifier}
 FITS, NO_FIT = "fits", "no known author fits"
@@ -30,10 +31,10 @@ class Attributions:
     run: dict[str, Any]  # Settings, counts and warnings, but no text and no name.
 
     def save(self, out: StrPath) -> None:
-        with new_folder(out) as folder:
+        """Write attributions.csv."""
+        with new_folder(out, Output.ATTRIBUTION, self.run) as folder:
             table = pa.Table.from_pandas(self.table, preserve_index=False)
             write_table(table, folder / "attributions.csv")
-            (folder / "run.json").write_text(json.dumps(self.run, indent=2) + "\n")
 
 
 def attribute(

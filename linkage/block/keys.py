@@ -1,7 +1,7 @@
 """Blocking keys. `surname` is the value itself; `surname:soundex` is a looser form of it."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -93,16 +93,25 @@ FORMS: dict[str, Callable[[pa.Array], pa.Array]] = {
 }
 
 
-def make_key(records: Records, name: str) -> Key:
-    field, _, form = (name, "", "") if name in records.columns else name.partition(":")
-    column = records.column(field)
-    if not form:
-        return Key(field, np.arange(len(column.values), dtype=np.int32))
-    if form in FORMS:
-        every_value = Column(FORMS[form](column.values), np.arange(len(column.values)))
-        return Key(field, Column.stack([every_value]).codes)
+def split_key(name: str, fields: Container[str]) -> tuple[str, str]:
+    """The field and the form. A field's own name may have a colon in it."""
+    return (name, "") if name in fields else name.partition(":")[::2]
+
+
+def labels_of(column: Column, form: str) -> tuple[Column, Ints | None]:
+    """The label of each distinct value, and where each value's labels start if it has many."""
     if form == "words":
-        return Key(field, column.words[0].codes, column.words[1])
+        return column.words
+    labels = FORMS[form](column.values) if form in FORMS else column.values
+    return Column(labels, np.arange(len(labels), dtype=np.int32)), None
+
+
+def make_key(records: Records, name: str) -> Key:
+    field, form = split_key(name, records.columns)
+    column = records.column(field)
+    if form in ("", "words", *FORMS):
+        labels, offsets = labels_of(column, form)
+        return Key(field, (Column.stack([labels]) if form in FORMS else labels).codes, offsets)
     if form.startswith("window") and form[6:].isdecimal() and int(form[6:]) < 1000:
         return _neighbourhood(field, column, reach=int(form[6:]) // 2)
     if form.startswith("window"):

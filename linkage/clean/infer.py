@@ -18,10 +18,11 @@ BOOKKEEPING_HEADER = r"\b(created|updated|modified|loaded|imported|exported|time
 def infer_fields(sources: list[Source], job: Job, notes: list[str]) -> dict[str, Field]:
     """Complete the user's fields, and add one for each other column that is evidence."""
     fields = {name: _completed(name, field, sources) for name, field in job.fields.items()}
-    if job.infer_fields or not fields:
+    free = _free_headers(sources, job, fields, notes)
+    if job.infer_fields or not job.fields:
         parts = [
             parts_of(_usable_columns(source, headers, notes))
-            for source, headers in zip(sources, _free_headers(sources, job, fields), strict=True)
+            for source, headers in zip(sources, free, strict=True)
         ]
         inferred = [
             (min(part.label for part in row.values()), _field(row, len(sources)))
@@ -54,14 +55,19 @@ def _completed(name: str, field: Field, sources: list[Source]) -> Field:
     )
 
 
-def _free_headers(sources: list[Source], job: Job, fields: dict[str, Field]) -> list[list[str]]:
+def _free_headers(
+    sources: list[Source], job: Job, fields: dict[str, Field], notes: list[str]
+) -> list[list[str]]:
     """Each file's columns that the job neither uses nor ignores, in an order of our own."""
     ignored = {name.strip().lower() for name in job.ignore}
-    for name in ignored - {h.lower() for s in sources for h in (*s.columns, s.id_column)}:
+    headers_met = {h.lower() for s in sources for h in (*s.columns, s.id_column)}
+    for name in ignored - headers_met if job.infer_fields else ():
         sources[0].header(name)  # This raises the error, with a suggestion.
     free = []
     for file, source in enumerate(sources):
         used = {header for field in fields.values() for header in field.columns_in(file)}
+        for header in sorted(header for header in used if header.lower() in ignored):
+            notes.append(f"Column {header} is under `ignore`, but a field names it, so it is used.")
         headers = (h for h in source.columns if h not in used and h.lower() not in ignored)
         free.append(sorted(headers, key=str.lower))
     return free

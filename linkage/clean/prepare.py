@@ -1,8 +1,9 @@
-"""From the user's inputs to encoded records and a complete job."""
+"""From the user's inputs to record keys, encoded records and a complete job."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,15 +14,28 @@ from linkage.clean.records import Records, encode
 from linkage.clean.sources import Source, read_sources
 from linkage.errors import InputError
 from linkage.job import Job
-from linkage.roster import Roster
+from linkage.read.frames import is_pandas, typed_ids
+from linkage.record_keys import Fingerprints, RecordKeys
 
 MAX_RECORDS, MAX_FIELDS = 2**27, 200
 
 
+class Prepared(NamedTuple):
+    roster: RecordKeys
+    records: Records
+    job: Job  # Completed.
+    inputs: list[Any]  # Frames are copies, which the caller's later changes leave alone.
+
+
 def prepare(
-    inputs: Sequence[Any], job: Job, notes: list[str], infer: bool = True
-) -> tuple[list[dict[str, Any]], Roster, Records, Job]:
-    """A description of each input, the roster, the records, and the job completed."""
+    inputs: Sequence[Any],
+    job: Job,
+    notes: list[str],
+    infer: bool = True,
+    needed: Sequence[str] = (),
+) -> Prepared:
+    """Read and clean. The `needed` fields are kept even if they are empty or constant."""
+    inputs = [data.copy(deep=False) if is_pandas(data) else data for data in inputs]
     sources = read_sources(inputs, job)
     notes += [f"{source.name}: {note}" for source in sources for note in source.notes]
     if (count := sum(len(source.ids) for source in sources)) > MAX_RECORDS:
@@ -39,7 +53,7 @@ def prepare(
             f"There are {len(fields)} fields to compare, and the limit is {MAX_FIELDS}. "
             "List the columns that do not identify a record under `ignore` in a job file."
         )
-    records = encode(sources, fields, notes)
+    records = encode(sources, fields, notes, needed)
     for name in chain(*job.groups or [], job.household or [], *job.swaps or []):
         records.column(name)
     groups = infer_groups(records) if job.groups is None and infer else job.groups or []
@@ -58,8 +72,23 @@ def prepare(
     files = [
         _describe(source, records, start) for source, start in zip(sources, starts, strict=True)
     ]
-    names, ids = tuple(s.name for s in sources), pa.concat_arrays([s.ids for s in sources])
-    return files, Roster(names, np.cumsum([0, *sizes]), ids, records.rows), records, job
+    roster = replace(
+        RecordKeys.of(files, pa.concat_arrays([source.ids for source in sources]), records.rows),
+        fingerprints=fingerprints_of(sources, job),
+        typed_ids=[typed_ids(data, file["id"]) for data, file in zip(inputs, files, strict=True)],
+    )
+    return Prepared(roster, records, job, inputs)
+
+
+def fingerprints_of(sources: list[Source], job: Job) -> Fingerprints:
+    """On the columns that are compared, as those are what a clerk sees; failing any, on all."""
+    columns, hashes = [], []
+    for file, source in enumerate(sources):
+        compared = {header for field in job.fields.values() for header in field.columns_in(file)}
+        columns.append(tuple(sorted(compared or source.columns)))
+        own = source.fingerprints(columns[-1])
+        hashes.append(np.zeros(len(source.ids), np.uint64) if own is None else own)
+    return Fingerprints(np.concatenate(hashes), tuple(columns))
 
 
 def _describe(source: Source, records: Records, start: int) -> dict[str, Any]:

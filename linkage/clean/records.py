@@ -1,5 +1,6 @@
 """All the files' records, encoded, in an order that owes nothing to their rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -72,7 +73,9 @@ def pair_count(bounds: Ints, stop: int | None = None) -> int:
     return int(np.diff(np.minimum(bounds, stop)) @ (total - bounds[1:]))
 
 
-def encode(sources: list[Source], fields: dict[str, Field], notes: list[str]) -> Records:
+def encode(
+    sources: list[Source], fields: dict[str, Field], notes: list[str], needed: Sequence[str]
+) -> Records:
     def stacked(field: Field) -> tuple[Column, list[str]]:
         own: list[str] = []
         parts = [
@@ -83,7 +86,8 @@ def encode(sources: list[Source], fields: dict[str, Field], notes: list[str]) ->
     columns = {}
     for name, (column, own) in zip(fields, on_threads(stacked, fields.values()), strict=True):
         notes += own
-        if len(column.values) > 1 or (len(column.values) == 1 and len(column.codes) < 10):
+        varied = len(column.values) > 1 or (len(column.values) == 1 and len(column.codes) < 10)
+        if varied or name in needed:
             columns[name] = column
         else:
             notes.append(f"Field {name} is empty or constant, so it has no weight.")

@@ -1,6 +1,5 @@
 """The input files, with their ids set apart from the evidence."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,13 +11,22 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
+from linkage.arrays import Ints
 from linkage.clean.column import Column, content_hashes
 from linkage.engine import on_threads
 from linkage.errors import InputError
 from linkage.job import Job
-from linkage.read import Layout, find_column, read_ids, read_table, reading_notes, source_name
+from linkage.read import (
+    Layout,
+    file_digest,
+    find_column,
+    read_ids,
+    read_table,
+    reading_notes,
+    source_name,
+    table_digest,
+)
 
 ID_HEADERS = ("id", "unique_id", "record_id", "rec_id")
 
@@ -41,13 +49,29 @@ class Source:
         except InputError as error:
             raise InputError(f"In {self.name}: {error}") from None
 
+    def fingerprints(self, headers: Sequence[str]) -> Ints | None:
+        """A hash of each record's values in these columns, if the file has them all.
+
+        Letter case and the order of columns play no part. Stored verdicts rely on these hashes.
+        """
+        own = {header.casefold(): column for header, column in self.columns.items()}
+        wanted = {header.casefold() for header in headers}
+        if not wanted or not wanted <= own.keys():
+            return None
+        if wanted == own.keys():
+            return self._fingerprints_of_all
+        return _folded_hashes([own[header] for header in wanted])
+
+    @cached_property
+    def _fingerprints_of_all(self) -> Ints:
+        return _folded_hashes([*self.columns.values()])
+
     @cached_property
     def sample(self) -> dict[str, pa.StringArray]:
         """Up to 1,000 records, chosen by content so that row order and case cannot matter."""
         rows = np.arange(len(self.ids))
         if len(rows) > 1000 and self.columns:
-            folded = [Column(pc.utf8_lower(c.values), c.codes) for c in self.columns.values()]
-            hashes = content_hashes(folded)
+            hashes = self._fingerprints_of_all
             rows = np.flatnonzero(hashes <= np.partition(hashes, 1000)[1000])
             rows = rows[np.argsort(hashes[rows])[:1000]]
         texts = {header: column.take(rows).texts() for header, column in self.columns.items()}
@@ -67,6 +91,10 @@ def read_sources(inputs: Sequence[Any], job: Job) -> list[Source]:
     )
 
 
+def _folded_hashes(columns: list[Column]) -> Ints:
+    return content_hashes([Column(pc.utf8_lower(c.values), c.codes) for c in columns])
+
+
 def _load_libraries() -> None:
     """Reading leaves the interpreter idle, and later stages would wait half a second for these."""
     for library in ("numba.np.arraymath", "scipy.optimize", "pulp"):
@@ -82,22 +110,12 @@ def source_names(inputs: Sequence[Any]) -> list[str]:
     return [chr(ord("a") + n) if n < 26 else f"file{n + 1}" for n in range(len(inputs))]
 
 
-def fingerprint(data: str | pa.Table) -> str:
-    """The SHA-256 of a file, or of a frame's text as CSV."""
-    if isinstance(data, str):
-        with Path(data).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    sink = pa.BufferOutputStream()
-    pyarrow.csv.write_csv(data, sink)
-    return hashlib.sha256(sink.getvalue()).hexdigest()
-
-
 def _read(data: Any, name: str, job: Job, file: int) -> Source:
     named = job.id if isinstance(job.id, list) else [job.id]
     wanted = named[min(file, len(named) - 1)] if named else None
     table = read_table(data, job.layout(file), id_column=wanted or None)
     path = str(Path(data).expanduser().resolve()) if isinstance(data, str | Path) else None
-    sha256 = fingerprint(path or table)
+    sha256 = file_digest(path) if path else table_digest(table)
     if wanted is None:
         wanted = next((h for h in table.column_names if h.lower() in ID_HEADERS), "")
     index = data.index if hasattr(data, "iloc") else None

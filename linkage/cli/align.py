@@ -25,9 +25,9 @@ def align(
     job: Annotated[Path | None, typer.Option(help="How to compare the attributes.")] = None,
 ) -> None:
     """Link the nodes of two or more networks."""
-    from linkage.write import check_folder
+    from linkage.store.output import Output, check_folder
 
-    check_folder(out, inputs=filter(None, [*edges, *(nodes or []), seeds, truth, job]))
+    check_folder(out, Output.ALIGNMENT, [*edges, *(nodes or []), seeds, truth, job])
 
     from linkage.align import align
     from linkage.read import read_table

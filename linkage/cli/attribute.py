@@ -26,9 +26,9 @@ def attribute(
     ] = 0.05,
 ) -> None:
     """Name the likeliest author of each text, if any fits."""
-    from linkage.write import check_folder
+    from linkage.store.output import Output, check_folder
 
-    check_folder(out, inputs=[known, unknown])
+    check_folder(out, Output.ATTRIBUTION, [known, unknown])
 
     from linkage import authorship
 

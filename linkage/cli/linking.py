@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from linkage.cli.review import summarise_verdicts
 from linkage.errors import InputError
 
 if TYPE_CHECKING:
-    from linkage.run import Run
+    from linkage.api import Run
 
 
 class Method(StrEnum):
@@ -50,43 +51,36 @@ def link(
     if (context.info_name == "dedupe") != (len(files) == 1):
         raise InputError("`link` takes two or more files, and `dedupe` takes one.")
     from linkage.rerun import run_for_folder
-    from linkage.write import check_folder
+    from linkage.store.output import Output, check_folder, sole_use
 
-    check_folder(out, files)
-    run = run_for_folder(
-        files,
-        out,
-        id=id,
-        job=job,
-        labels=labels,
-        model=model,
-        method=method and method.value,
-        many=many or None,
-        precision=precision,
-        recall=recall,
-        clerical_budget=clerical_budget,
-        scheduler=scheduler,
-        progress=True,
-    )
-    _finish(
-        run,
-        out,
-        report=report,
-        format=format.value,
-        nonmatches=nonmatches,
-        joined=joined,
-        households=households,
-    )
+    options: Any = {
+        "id": id,
+        "job": job,
+        "labels": labels,
+        "model": model,
+        "method": method and method.value,
+        "many": many or None,
+        "precision": precision,
+        "recall": recall,
+        "clerical_budget": clerical_budget,
+        "scheduler": scheduler,
+        "progress": True,
+    }
+    written = {"nonmatches": nonmatches, "joined": joined, "households": households}
+    check_folder(out, Output.LINKAGE, files)
+    with sole_use(out):
+        run = run_for_folder(files, out, options)
+        _finish(run, out, report=report, format=format.value, **written)
 
 
 def demo(out: Annotated[Path, Option(help="The folder for the results.")] = Path("demo")) -> None:
     """Link two files of fictitious people, and score the result."""
     from linkage.demo import febrl, febrl_files
-    from linkage.pipeline import run_job
-    from linkage.write import check_folder
+    from linkage.rerun import run_for_folder
+    from linkage.store.output import Output, check_folder
 
-    check_folder(out)
-    run, truth = run_job(febrl_files(), progress=True), febrl()[2]
+    check_folder(out, Output.LINKAGE)
+    run, truth = run_for_folder(febrl_files(), out, {"progress": True}), febrl()[2]
     _finish(run, out)
     matches = run.links[run.links["class"] == "match"]
     right = len(matches.merge(truth))
@@ -107,7 +101,7 @@ def explain(
         raise InputError(f"{plot} must end in .png, .svg or .pdf.")
     if plot and not plot.parent.is_dir():
         raise InputError(f"{plot} cannot be written, as there is no folder {plot.parent}.")
-    from linkage.run import Run
+    from linkage.api import Run
 
     explanation = Run.load(folder).explain(id_a, id_b)
     typer.echo(explanation)
@@ -132,6 +126,8 @@ def _finish(run: "Run", out: Path, **options: Any) -> None:
     counts = run.counts()
     for warning in run.info["warnings"]:
         typer.echo(f"Note: {warning}", err=True)
+    if "review" in run.info:
+        summarise_verdicts(run, out)
     fields = ", ".join(f"{name} ({field.kind})" for name, field in run.job.fields.items())
     typer.echo(
         f"Fields: {fields}\n"

@@ -13,8 +13,8 @@ from typer import Argument, Option
 from linkage.errors import InputError
 
 if TYPE_CHECKING:
+    from linkage.api import Run
     from linkage.review.desk import Desk
-    from linkage.run import Run
 
 
 class Queue(StrEnum):
@@ -47,27 +47,35 @@ def review(
         raise InputError("Give only one of --export, --import and --apply.")
     if reviewer and not sheet:
         raise InputError("--reviewer goes with --import. The page asks each clerk for a name.")
-    from linkage.review.apply import apply_verdicts, sole_use
+    from linkage.api import Run
+    from linkage.review.apply import apply_verdicts
     from linkage.review.desk import Desk
     from linkage.review.sheet import export_queue, import_verdicts
-    from linkage.review.verdicts import LOG
-    from linkage.run import Run
+    from linkage.store.output import locate, sole_use
+    from linkage.store.verdict_log import LOG
 
-    run = Run.load(folder, inputs)
     if export:
-        count = export_queue(Desk(run, folder, queue), export)
+        count = export_queue(Desk(Run.load(folder, inputs), folder, queue), export)
         typer.echo(f"{count:,} pairs are in {export}, with their values. Fill in `verdict`.")
         return
     with sole_use(folder):
         if sheet:
-            count = import_verdicts(folder, run.roster, sheet, reviewer or getpass.getuser())
+            signer = reviewer or getpass.getuser()
+            count = import_verdicts(folder, Run.load(folder, inputs), sheet, signer)
             typer.echo(f"{count:,} verdicts were recorded.")
         elif not apply:
-            _serve(Desk(run, folder, queue), port)
-        if (folder / LOG).exists():
-            _summarise(apply_verdicts(folder, inputs), folder)
-        else:
+            _serve(Desk(Run.load(folder, inputs), folder, queue), port)
+        if not (locate(folder) / LOG).exists():
+            Run.load(folder)  # What is no run's folder, or a damaged one, is an error.
             typer.echo("There are no verdicts, so nothing has changed.")
+            return
+        run = apply_verdicts(folder, inputs)
+    summarise_verdicts(run, folder)
+    counts = run.counts()
+    typer.echo(
+        f"{folder} now has {counts['match']:,} matches, {counts['possible']:,} possibles "
+        f"and {counts['entities']:,} entities."
+    )
 
 
 def _serve(desk: "Desk", port: int) -> None:
@@ -82,14 +90,18 @@ def _serve(desk: "Desk", port: int) -> None:
         server.serve_forever()
 
 
-def _summarise(run: "Run", folder: Path) -> None:
-    verdicts, counts = run.info["review"], run.counts()
+def summarise_verdicts(run: "Run", folder: Path) -> None:
+    verdicts = run.info["review"]
     typer.echo(
         f"Verdicts: {verdicts['match']:,} match, {verdicts['nonmatch']:,} nonmatch, "
-        f"{verdicts['unsure']:,} unsure.\n"
-        f"{folder} now has {counts['match']:,} matches, {counts['possible']:,} possibles "
-        f"and {counts['entities']:,} entities."
+        f"{verdicts['unsure']:,} unsure."
     )
+    if verdicts["set_aside"]:
+        typer.echo(
+            f"Note: {verdicts['set_aside']:,} verdicts are set aside, as the inputs no longer have "
+            "their records as they were judged. They count again if those records return.",
+            err=True,
+        )
     if verdicts["conflicts"]:
         typer.echo(
             f"Note: {verdicts['conflicts']:,} match verdicts give a record two partners, so their "

@@ -1,6 +1,5 @@
 """`linkage search`."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -46,20 +45,18 @@ def search(
         raise InputError("--weights and --directed are for a search by topic. Add --connections.")
     if index and (_within(index, out) or _within(out, index)):
         raise InputError("The index holds record values. Give it a folder apart from --out.")
-    from linkage.write import RUN_FILE, check_folder, new_folder, write_table
+    from linkage.store.output import Output, check_folder, new_folder
+    from linkage.store.tables import write_table
 
-    check_folder(out, inputs=filter(None, [register, queries, job, model, connections]))
-    if (out / "blocks.npy").exists():
-        raise InputError(f"{out} is an index. Name another folder for the results.")
+    check_folder(out, Output.SEARCH, [register, queries, job, model, connections])
     if connections:
         table, info = _by_topic(register, queries, connections, directed, top, weights or ())
     else:
         options = {"id": id, "job": job, "model": model}
         share = 0.5 if expected is None else expected
         table, info = _look_up(register, queries, index, rebuild, top, share, options)
-    with new_folder(out) as draft:
+    with new_folder(out, Output.SEARCH, info) as draft:
         write_table(table, draft / "results.csv")
-        (draft / RUN_FILE).write_text(json.dumps(info))
     counts = ", ".join(f"{count:,} {name}" for name, count in info["counts"].items())
     typer.echo(f"{counts}. The results are in {out / 'results.csv'}.")
 
@@ -73,19 +70,16 @@ def _look_up(
     expected: float,
     options: dict[str, Any],
 ) -> Results:
-    from linkage.clean.sources import fingerprint
+    from linkage.classify.known import CLASSES
+    from linkage.read import file_digest
     from linkage.search.register import Register, check_options
-    from linkage.sort.known import CLASSES
-    from linkage.write import check_folder
+    from linkage.store.output import Output, check_folder
 
     check_options(top, expected)
-    given = {n: fingerprint(str(o)) if isinstance(o, Path) else o for n, o in options.items() if o}
+    given = {n: file_digest(o) if isinstance(o, Path) else o for n, o in options.items() if o}
     if index:
-        check_folder(index)
-    kept = index is not None and index.exists() and any(index.iterdir())
-    if index and kept and not (index / "blocks.npy").exists():
-        raise InputError(f"{index} holds other results. Name a new folder for the index.")
-    if index and kept and not rebuild:
+        check_folder(index, Output.INDEX)
+    if index and index.exists() and any(index.iterdir()) and not rebuild:
         try:
             register = Register.load(index, path)
         except InputError as error:

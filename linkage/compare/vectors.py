@@ -53,6 +53,14 @@ class Vectors:
         rows = slice(None) if names is None else [self.names.index(name) for name in names]
         return _SIMILARITY_OF_GRADE.take(self.outcomes[rows] // RARITIES)
 
+    def aligned(self, names: tuple[str, ...]) -> "Vectors":
+        """Exactly these fields. One that was not compared is unknown."""
+        if names == self.names:
+            return self
+        rows = dict(zip(self.names, self.outcomes, strict=True))
+        unknown = np.full(len(self), UNKNOWN, np.uint16)
+        return Vectors(names, np.array([rows.get(name, unknown) for name in names]))
+
     def with_field(self, name: str, outcomes: Ints) -> "Vectors":
         return Vectors((*self.names, name), np.vstack([self.outcomes, outcomes]))
 

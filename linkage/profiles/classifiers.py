@@ -15,7 +15,7 @@ from sklearn.utils import Tags
 
 from linkage.arrays import Floats, Ints, sigmoid
 from linkage.compare.vectors import Vectors
-from linkage.sort.fellegi_sunter import FellegiSunter
+from linkage.train.em import fit_fellegi_sunter
 
 
 def classifiers(seed: int = 0) -> dict[str, BaseEstimator]:
@@ -132,7 +132,7 @@ class FellegiSunterClassifier(LogOddsClassifier):
     """Fellegi-Sunter on similarities from 0 to 1."""
 
     def fit(self, X: Floats, y: Ints) -> Self:
-        self.model_ = FellegiSunter.fit(Vectors.of(X), np.asarray(y, float))
+        self.model_ = fit_fellegi_sunter(Vectors.of(X), np.asarray(y, float))
         return self
 
     def decision_function(self, X: Floats) -> Floats:

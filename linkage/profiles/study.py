@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,16 +13,17 @@ from sklearn.base import BaseEstimator
 import electre
 from linkage.arrays import Ints
 from linkage.block.keys import make_key
+from linkage.classify.known import MATCH, NONMATCH
 from linkage.clean.prepare import prepare
 from linkage.clean.records import Records
 from linkage.compare.fields import Comparer
 from linkage.errors import InputError, suggest
 from linkage.job import Job
+from linkage.options import Settings, named_keywords
 from linkage.profiles.classifiers import FellegiSunterClassifier, classifiers
 from linkage.profiles.measures import MEASURES, anova, by_fold, cross_validate, plot_roc
 from linkage.profiles.sampling import draw_pairs
 from linkage.read import Source
-from linkage.sort.known import MATCH, NONMATCH
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -100,6 +101,7 @@ class Study:
         return table
 
 
+@named_keywords
 def compare_methods(
     a: Source,
     b: Source,
@@ -111,7 +113,7 @@ def compare_methods(
     folds: int = 10,
     negatives: int = 5,
     max_matches: int = 1000,
-    **settings: Any,
+    **settings: Unpack[Settings],
 ) -> Study:
     """Cross-validate methods on the job's fields. Keywords such as `id` and `seed` set the job.
 
@@ -127,7 +129,7 @@ def compare_methods(
         raise InputError("Give at least two folds, a match for each, and one negative.")
     if not methods or not isinstance(methods, Mapping):
         raise InputError("Give methods as classifiers by name, as `default_methods()` does.")
-    _, roster, records, job = prepare([a, b], job, warnings)
+    roster, records, job, _ = prepare([a, b], job, warnings)
     if names is None:
         names = [name for name, kind in records.types.items() if kind.personal_name]
     *rows, classes = roster.read_pairs(truth)

@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.arrays import Floats, Ints, Mask
+from linkage.classify.known import MATCH
 from linkage.errors import InputError
+from linkage.originals import read_inputs
 from linkage.quality.estimate import Reviewed
 from linkage.quality.intervals import binomial_interval
 from linkage.read import find_column
-from linkage.report.originals import read_inputs
 from linkage.report.page import linked_rows
-from linkage.run import Run
-from linkage.sort.known import MATCH
+from linkage.result import Result
 
 SMALL_CELL = 10
 MOST_GROUPS = 100
@@ -30,15 +30,15 @@ class Grouping:
     groups: Ints  # By row; -1 in a file that lacks the column.
 
 
-def read_groupings(run: Run, columns: Sequence[str], small: int) -> list[Grouping]:
+def read_groupings(run: Result, columns: Sequence[str], small: int) -> list[Grouping]:
     tables = read_inputs(run) if columns else []
     return [_grouping(tables, column, small) for column in dict.fromkeys(columns)]
 
 
-def link_rates(run: Run, groupings: list[Grouping], small: int) -> list[dict[str, Any]]:
+def link_rates(run: Result, groupings: list[Grouping], small: int) -> list[dict[str, Any]]:
     """A table for each column and file. A group is flagged if its rate differs from the rest's."""
     starts, linked = run.roster.starts, linked_rows(run)
-    entities, tables = run.decisions.entities[run.roster.records], []
+    entities, tables = run.clusters[run.roster.records], []
     level = FALSE_ALARM / (sum(len(g.labels) for g in groupings) * len(run.roster.names))
     for grouping in groupings:
         for file, rows in zip(run.roster.names, map(slice, starts, starts[1:]), strict=False):

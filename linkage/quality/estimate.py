@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from linkage.arrays import Floats, Ints, Mask, sigmoid
+from linkage.classify.known import MATCH, NONMATCH, POSSIBLE
 from linkage.quality.intervals import TAIL, Tally
 from linkage.quality.strata import CLASS_OF, ERROR_CHANCE, ERROR_ODDS, LEAST_SIZE, Frame
 from linkage.review.verdicts import UNSURE
-from linkage.sort.known import MATCH, NONMATCH, POSSIBLE
 
 Rate = dict[str, Any]  # estimate, low, high, the range for the unsure, and a floor.
 

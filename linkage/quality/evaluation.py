@@ -1,7 +1,6 @@
-"""Evaluate a run's folder, and bring its report up to date."""
+"""Evaluate a run, and bring its folder's report up to date."""
 
 import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,18 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from linkage.api import Run
+from linkage.classify.known import CLASSES
 from linkage.errors import InputError
 from linkage.quality import bias
 from linkage.quality.sample import DESIGN, Sample
 from linkage.quality.strata import BEST_CANDIDATES
 from linkage.quality.truth import measure, read_truth
-from linkage.read import Source
+from linkage.read import Source, file_digest
 from linkage.report import findings
 from linkage.report.page import render, template
 from linkage.review.verdicts import UNSURE, current_verdicts
-from linkage.run import Run
-from linkage.sort.known import CLASSES
-from linkage.write import RUN_FILE
+from linkage.store.atomic import replacing
+from linkage.store.output import locate, read_run_file, write_run_file
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,21 +37,33 @@ class Evaluation:
 
 
 def evaluate(
-    folder: str | Path,
+    run: Run | str | Path,
     truth: Source | None = None,
     *,
     by: str | Sequence[str] = (),
     small_cell: int = bias.SMALL_CELL,
-    inputs: Sequence[Any] | None = None,
+    inputs: Sequence[Source] | None = None,
 ) -> Evaluation:
-    """Estimate error rates from the sample's verdicts, and rewrite report.html.
+    """Measure a linkage's errors and bias.
 
-    truth: `id_a,id_b` or `id,entity`, for exact measures.
-    by: columns to check for bias.
-    small_cell: counts under this are suppressed.
-    inputs: the run's data frames, or its files if they have moved. Only `by` needs them.
+    Parameters
+    ----------
+    run
+        A run, or a run's folder. A folder's sample is used too, and its report is rewritten.
+    truth
+        A path or frame of `id_a,id_b` or of `id,entity`, for exact measures.
+    by
+        Columns to check for bias. `dob:3` keeps the first three characters.
+    small_cell
+        Counts under this are suppressed.
+    inputs
+        The run's frames, or its files if they have moved. Only `by` needs them.
     """
-    folder, run = Path(folder), Run.load(folder, inputs)
+    folder = None
+    if not isinstance(run, Run):
+        folder, run = locate(run), Run.load(run, inputs)
+    elif inputs:
+        run = replace(run, inputs=inputs)
     if small_cell < 1:
         raise InputError(f"The small-cell limit is {small_cell}. It must be at least 1.")
     found, notes, state = findings.standing(run), list[str](), findings.state_of(run)
@@ -61,14 +73,16 @@ def evaluate(
     if groupings:
         tables = bias.link_rates(run, groupings, small_cell)
         found["bias"] = {"tables": tables, "small_cell": small_cell, "state": state}
-    found.pop("sample", None)
-    if (folder / DESIGN).exists():
+    if folder:
+        found.pop("sample", None)
+    if folder and (folder / DESIGN).exists():
         found |= _from_sample(folder, run, groupings, small_cell, notes)
     if not found:
         advice = notes or ["Draw a sample with `linkage sample` and review it."]
         raise InputError(f"There is nothing to evaluate. {advice[0]} Or give --truth or --by.")
     run = replace(run, info=run.info | {findings.KEY: found})
-    _store(run, folder)
+    if folder:
+        _store(run, folder)
     return Evaluation(**findings.standing(run), notes=notes)
 
 
@@ -119,11 +133,12 @@ def _from_sample(
 
 def _store(run: Run, folder: Path) -> None:
     """Replace the report and run.json, which must know the report's hash to count it as ours."""
-    report = render(run).encode()
-    outputs = run.info["outputs"] | {"report.html": hashlib.sha256(report).hexdigest()}
-    info = run.info | {"outputs": outputs, "written": run.info["written"] | {"report": True}}
-    files = {"report.html": report, RUN_FILE: json.dumps(info, indent=2).encode() + b"\n"}
-    for name, content in files.items():
-        (folder / f".{name}.partial").write_bytes(content)
-    for name in files:
-        (folder / f".{name}.partial").replace(folder / name)
+    if read_run_file(folder).get("outputs") != run.info["outputs"]:
+        raise InputError(f"{folder} was rewritten meanwhile. Evaluate it again.")
+    # The names of groups are values from the records.
+    private_as = run.inputs if "bias" in run.info[findings.KEY] else ()
+    with replacing(folder / "report.html", private_as) as draft:
+        draft.write_text(render(run), encoding="utf-8")
+    info = run.info | {"written": run.info["written"] | {"report": True}}
+    hashes = run.info["outputs"] | {"report.html": file_digest(folder / "report.html")}
+    write_run_file(folder, info, hashes, private_as)

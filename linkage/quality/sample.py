@@ -13,17 +13,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from linkage.api import Run
 from linkage.arrays import Ints, find, pair_keys
 from linkage.errors import InputError
 from linkage.quality.estimate import Reviewed, size_for
 from linkage.quality.strata import LEAST_SIZE, Frame
 from linkage.report.findings import basis_of, state_of
-from linkage.review.verdicts import current_verdicts, name_pairs
-from linkage.run import Run
-from linkage.write import write_table
+from linkage.review.verdicts import current_verdicts
+from linkage.store.output import locate, sole_use
+from linkage.store.tables import write_table
+from linkage.store.verdict_log import SAMPLE
 
 FORMAT = 1
-SHEET, DESIGN = "sample.csv", "state/sample.parquet"
+DESIGN = "state/sample.parquet"
 DEFAULT_SIZE, MOST_SIZE = 2000, 1_000_000
 
 
@@ -58,7 +60,7 @@ class Sample:
     @classmethod
     def load(cls, path: Path) -> "Sample":
         try:
-            table = pq.ParquetFile(path).read()
+            table = pq.ParquetFile(path, page_checksum_verification=True).read()
             about = json.loads(table.schema.metadata[b"about"])
             if about["format"] != FORMAT:
                 raise ValueError(f"its format is {about['format']!r}, and we read {FORMAT}")
@@ -79,9 +81,20 @@ def draw_sample(
     seed: int = 0,
     new: bool = False,
 ) -> Sample:
-    """Write sample.csv, with `size` pairs or with enough for intervals of about ± `margin`.
+    """Draw the pairs whose review measures precision and recall, into the folder's sample.csv.
 
-    An earlier sample is kept under a numbered name. If it has verdicts, `new` must be set.
+    Parameters
+    ----------
+    folder
+        A run's folder. An earlier sample is kept there under a numbered name.
+    size
+        How many pairs to draw; 2,000 by default.
+    margin
+        In place of a size, the half-width wanted on each rate, such as 0.001.
+    seed
+        The same seed draws the same pairs.
+    new
+        Draw again although the earlier sample has verdicts.
     """
     if size is not None and margin is not None:
         raise InputError("Give a size or a margin, not both.")
@@ -91,7 +104,13 @@ def draw_sample(
         raise InputError(f"The margin is {margin:g}. Give a share under 0.5, such as 0.001.")
     if seed < 0:
         raise InputError(f"The seed is {seed}. Give a whole number from 0 up.")
-    folder, run = Path(folder), Run.load(folder)
+    # An open review has its queue already, and would show the new sample with its scores.
+    with sole_use(folder):
+        return _draw(locate(folder), size, margin, seed, new)
+
+
+def _draw(folder: Path, size: int | None, margin: float | None, seed: int, new: bool) -> Sample:
+    run = Run.load(folder)
     verdicts = current_verdicts(folder, run.roster)
     if not new and (folder / DESIGN).exists():
         earlier = Sample.load(folder / DESIGN)
@@ -106,10 +125,10 @@ def draw_sample(
     size = size_for(frame, margin) if margin else size or DEFAULT_SIZE
     about = {"seed": seed, "basis": basis_of(run), "state": state_of(run)}
     sample = Sample(frame, frame.draw(size, seed), about)
-    _set_aside([folder / SHEET, folder / DESIGN])
+    _set_aside([folder / SAMPLE, folder / DESIGN])
     sample.save(folder / DESIGN)
     write_table(
-        pa.table(name_pairs(run.roster, *sample.rows)), folder / SHEET, for_spreadsheet=True
+        pa.table(run.roster.name_pairs(*sample.rows)), folder / SAMPLE, for_spreadsheet=True
     )
     return sample
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from linkage.arrays import Floats, Ints, Mask, firsts, pair_keys, sigmoid
-from linkage.run import Run
-from linkage.sort.known import CLASSES, MATCH, NONMATCH
+from linkage.classify.known import CLASSES, MATCH, NONMATCH
+from linkage.result import Result
 
 BEST_CANDIDATES = 3
 BAND_EDGES = np.array([-14, -10, -8, -6, -4, -2, 0, 2, 4, 6, 8, 10, 13, 16, 20])  # In log-odds.
@@ -33,11 +33,13 @@ class Frame:
     strata: Ints
 
     @classmethod
-    def of(cls, run: Run, judged: Ints | None = None) -> "Frame":
+    def of(cls, run: Result, judged: Ints | None = None) -> "Frame":
         """Pairs `judged` before, given as keys of rows, were not at random, so they stand apart."""
-        sorter, classes = run.sorter, run.codes()
-        credibility = run.decisions.table["credibility_possible"].to_numpy()  # It has no veto.
-        log_odds = sorter.slope * (credibility - sorter.model.cutting_level) + sorter.cuts[0]
+        sorter, classes = run.sorter, run.classes
+        credibility = run.assignments["credibility_possible"]  # It has no veto.
+        log_odds = (
+            sorter.slope * (credibility - sorter.electre.cutting_level) + sorter.thresholds[0]
+        )
         at = np.flatnonzero((classes != NONMATCH) | _best_for_the_unlinked(run, log_odds))
         a, b = run.roster.pair_rows(run.candidates.left[at], run.candidates.right[at])
         before = np.isin(pair_keys(a, b), [] if judged is None else judged)
@@ -76,19 +78,19 @@ class Frame:
         return random.permutation(np.concatenate(drawn))
 
 
-def _best_for_the_unlinked(run: Run, log_odds: Floats) -> Mask:
+def _best_for_the_unlinked(run: Result, log_odds: Floats) -> Mask:
     """Unless linkage is one to one, a record with links may still lack one."""
-    pairs, classes = run.candidates, run.codes()
+    pairs, classes = run.candidates, run.classes
     context = run.context
     ends = (pairs.left, pairs.right)
-    places = np.stack(context.places(*ends) if context.one_to_one else ends)
-    wanting = np.broadcast_to(classes == NONMATCH, places.shape)
+    slots = np.stack(context.slots(*ends) if context.one_to_one else ends)
+    wanting = np.broadcast_to(classes == NONMATCH, slots.shape)
     if context.one_to_one:
-        wanting = wanting & ~np.isin(places, places[:, classes == MATCH])
-    at, places = np.nonzero(wanting)[1], places[wanting]
-    order = np.lexsort((-log_odds[at], places))
+        wanting = wanting & ~np.isin(slots, slots[:, classes == MATCH])
+    at, slots = np.nonzero(wanting)[1], slots[wanting]
+    order = np.lexsort((-log_odds[at], slots))
     position = np.arange(len(order))
-    rank = position - np.maximum.accumulate(position * firsts(places[order]))
+    rank = position - np.maximum.accumulate(position * firsts(slots[order]))
     best = np.zeros(len(pairs), bool)
     best[at[order[rank < BEST_CANDIDATES]]] = True
     return best

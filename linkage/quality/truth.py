@@ -9,15 +9,16 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from linkage.arrays import Ints, pair_keys
+from linkage.classify.known import CLASSES, MATCH
 from linkage.errors import InputError
-from linkage.read import Source, find_column, read_table, source_name
+from linkage.read import Source, find_column, find_ids, read_table, source_name
 from linkage.read.columns import name_rows
-from linkage.roster import Roster
-from linkage.run import Run
-from linkage.sort.known import CLASSES, MATCH
+from linkage.read.formulas import from_spreadsheet
+from linkage.record_keys import RecordKeys
+from linkage.result import Result
 
 
-def read_truth(source: Source, roster: Roster) -> Ints:
+def read_truth(source: Source, roster: RecordKeys) -> Ints:
     """Each row's true entity, from `id_a,id_b` or `[source,]id,entity`.
 
     Links are transitive, and a record that is not listed is an entity of its own.
@@ -35,7 +36,7 @@ def read_truth(source: Source, roster: Roster) -> Ints:
     return connected_components(graph, directed=False)[1]
 
 
-def measure(run: Run, truth: Ints) -> dict[str, Any]:
+def measure(run: Result, truth: Ints) -> dict[str, Any]:
     """Score the matches and the entities. Only pairs from different files count in a linkage."""
     files = run.roster.sources(np.arange(len(truth))).indices.to_numpy()
 
@@ -45,11 +46,11 @@ def measure(run: Run, truth: Ints) -> dict[str, Any]:
 
     a, b = run.roster.pair_rows(run.candidates.left, run.candidates.right)
     nonmatch, possible, match = np.bincount(
-        run.codes()[truth[a] == truth[b]], minlength=len(CLASSES)
+        run.classes[truth[a] == truth[b]], minlength=len(CLASSES)
     ).tolist()
     links, matches = pairs_in(truth), run.counts()["match"]
 
-    ours = run.decisions.entities[run.roster.records]
+    ours = run.clusters[run.roster.records]
     _, both = np.unique(pair_keys(ours, truth), return_inverse=True)
     our_size, true_size, shared = (np.bincount(e)[e] for e in (ours, truth, both))
     exact = (shared == our_size) & (shared == true_size)
@@ -97,7 +98,7 @@ def _headers(table: pa.Table) -> set[str]:
     return {header.strip().casefold() for header in table.column_names}
 
 
-def _links_within_entities(table: pa.Table, roster: Roster) -> tuple[Ints, Ints]:
+def _links_within_entities(table: pa.Table, roster: RecordKeys) -> tuple[Ints, Ints]:
     """Link each listed row to the first row listed for its entity."""
     given, ids = table[find_column(table, "id")], roster.ids
     if len(pc.unique(ids)) < len(ids):
@@ -106,9 +107,11 @@ def _links_within_entities(table: pa.Table, roster: Roster) -> tuple[Ints, Ints]
                 f"The files share ids, so add a source column with {' or '.join(roster.names)}."
             )
         sources = roster.sources(np.arange(len(ids))).cast(pa.string())
-        given = pc.binary_join_element_wise(table[find_column(table, "source")], given, ":")
+        given = pc.binary_join_element_wise(
+            table[find_column(table, "source")], from_spreadsheet(given), ":"
+        )
         ids = pc.binary_join_element_wise(sources, ids, ":")
-    rows = pc.index_in(given, ids).fill_null(-1).to_numpy()
+    rows = find_ids(given, ids).fill_null(-1).to_numpy()
     labels = pc.utf8_trim_whitespace(table[find_column(table, "entity")]).fill_null("")
     entities = labels.combine_chunks().dictionary_encode().indices.to_numpy()
     _, first, record = np.unique(rows, return_index=True, return_inverse=True)

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.errors import InputError, suggest
+from linkage.read.formulas import from_spreadsheet
 
 
 def find_column(table: pa.Table, name: str) -> str:
@@ -20,6 +21,15 @@ def find_column(table: pa.Table, name: str) -> str:
         if spelling in headers:
             return headers[spelling]
     raise InputError(f"There is no column {name!r}. {suggest(key, headers)}")
+
+
+def find_ids(given: pa.ChunkedArray, ids: pa.Array) -> pa.ChunkedArray:
+    """Each given id's position among `ids`, or null. It may be typed by hand, or be our output."""
+    found = pc.index_in(given, ids)
+    for spelling in (from_spreadsheet, pc.utf8_trim_whitespace):
+        if found.null_count:
+            found = pc.coalesce(found, pc.index_in(spelling(given), ids))
+    return found
 
 
 def read_ids(table: pa.Table, column: str | None, source_name: str) -> pa.StringArray:

@@ -1,5 +1,6 @@
 """Read what comes with types: frames, Parquet, spreadsheets and statistical packages' files."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -36,6 +37,25 @@ def from_pandas(frame: Any) -> pa.Table:
     columns = [*index, *frame.items()]
     names = [value_text(name) for name, _ in columns]
     return pa.table([_series_text(series) for _, series in columns], names)
+
+
+def is_pandas(source: Any) -> bool:
+    return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
+
+
+def typed_ids(source: Any, id_column: str) -> Any:
+    """A copy of a pandas frame's ids as a Series, unless they are text or row numbers."""
+    if not is_pandas(source):
+        return None
+    from pandas.api.types import infer_dtype
+
+    headers = [
+        header for header in source.columns if id_column and str(header).strip() == id_column
+    ]
+    if not headers and not (source.index.nlevels == 1 and source.index.is_unique):
+        return None
+    ids = source[headers[0]] if headers else source.index.to_series()
+    return None if infer_dtype(ids) == "string" else ids.copy()
 
 
 def _series_text(series: Any) -> pa.ChunkedArray:

@@ -7,8 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.errors import InputError
-from linkage.read.columns import find_column, name_rows
-from linkage.read.formulas import from_spreadsheet
+from linkage.read.columns import find_column, find_ids, name_rows
 from linkage.read.layout import Layout
 from linkage.read.table import Source, read_table, source_name
 
@@ -44,12 +43,8 @@ def read_pairs(
 
 
 def _positions(table: pa.Table, column: str, ids: pa.Array) -> np.ndarray:
-    given = table[find_column(table, column)]
-    found = pc.index_in(given, ids)
-    if found.null_count:  # The file may have been typed by hand, or made for a spreadsheet.
-        found = pc.coalesce(found, pc.index_in(from_spreadsheet(given), ids))
-        found = pc.coalesce(found, pc.index_in(pc.utf8_trim_whitespace(given), ids))
-    positions = found.fill_null(-1).to_numpy().astype(np.int64)
+    positions = find_ids(table[find_column(table, column)], ids).fill_null(-1).to_numpy()
+    positions = positions.astype(np.int64)
     _refuse(
         positions < 0,
         f"{column} is an unknown id",

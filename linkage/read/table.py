@@ -1,13 +1,14 @@
 """Read any source as a table of text, and check what holds for every format."""
 
+import hashlib
 import os
-import sys
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from linkage.errors import InputError
 from linkage.read import frames
@@ -52,6 +53,19 @@ def source_name(source: Source) -> str:
     return str(source) if isinstance(source, str | os.PathLike) else "The data frame"
 
 
+def file_digest(path: str | Path) -> str:
+    """The SHA-256 of a file."""
+    with Path(path).expanduser().open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def table_digest(table: pa.Table) -> str:
+    """The SHA-256 of a table of text, written as CSV."""
+    sink = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(table, sink)
+    return hashlib.sha256(sink.getvalue()).hexdigest()
+
+
 def _read(source: Source, layout: Layout, notes: list[str]) -> pa.Table:
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
@@ -65,7 +79,7 @@ def _read(source: Source, layout: Layout, notes: list[str]) -> pa.Table:
         if suffix in frames.STATISTICAL:
             return frames.read_statistical(path)
         return read_text(path, layout, notes)
-    if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
+    if frames.is_pandas(source):
         return frames.from_pandas(source)
     if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
         return frames.from_arrow(source if isinstance(source, pa.Table) else pa.table(source))

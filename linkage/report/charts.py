@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkage.arrays import Floats, Ints
-from linkage.sort.known import CLASSES
+from linkage.classify.known import CLASSES
 
 BINS = 60
 

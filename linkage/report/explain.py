@@ -1,5 +1,6 @@
 """Why a pair has its class."""
 
+import html
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,15 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from linkage.arrays import Floats, find, pair_keys
+from linkage.classify.electre_tri import Sorter
+from linkage.classify.known import CLASSES
 from linkage.job import Method
-from linkage.sort.known import CLASSES
-from linkage.sort.sorter import Sorter
+from linkage.result import Result
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-    from linkage.run import Run
 
 PROFILES = CLASSES[1:]
 METHODS = {
@@ -50,7 +50,7 @@ class Explanation:
         """A row for each criterion, against the profile that a match must outrank."""
         import pandas as pd
 
-        model, fields = self.sorter.model, self.sorter.teacher.baseline.names
+        model, fields = self.sorter.electre, self.sorter.weights.fields
         values = np.full(len(model.names), np.nan) if self.values is None else self.values
         concordance = model.partial_concordance([values])[0, -1]
         columns = {
@@ -74,7 +74,7 @@ class Explanation:
             name if np.isnan(alike) else f"{name}, {alike:.2f} alike"
             for name, alike in self.table.similarity.rename(self._groups).items()
         ]
-        model = self.sorter.model
+        model = self.sorter.electre
         rounded = {key: getattr(model, key).round(2) for key in ("profiles", "q", "p", "v")}
         figure = plot_profiles(
             replace(model, names=tuple(names), **rounded),
@@ -96,12 +96,21 @@ class Explanation:
         table = self.table.rename(self._groups)
         groups = [f"{short}: the sum for {name}." for name, short in self._groups.items()]
         paragraphs = (
-            _wrapped([*self._verdicts(table)]),
+            _wrapped([*self._outcome(table)]),
             _wrapped([*self._evidence(table)]),
             table.to_string(float_format="{:.2f}".format, na_rep="-"),
             _wrapped([*KEY.splitlines(), *groups]),
         )
         return "\n\n".join(paragraphs)
+
+    def _repr_html_(self) -> str:
+        if self.values is None:
+            return f"<p>{html.escape(repr(self))}</p>"
+        table = self.table
+        lines = "<br>".join(map(html.escape, [*self._outcome(table), *self._evidence(table)]))
+        key = "<br>".join(map(html.escape, KEY.splitlines()))
+        cells = table.to_html(float_format="{:.2f}".format, na_rep="-")
+        return f"<p>{lines}</p>{cells}<p><small>{key}</small></p>"
 
     @property
     def _heading(self) -> str:
@@ -110,15 +119,15 @@ class Explanation:
     @property
     def _groups(self) -> dict[str, str]:
         """Short names for the criteria that sum several fields."""
-        return {group.name: f"group {n}" for n, group in enumerate(self.sorter.teacher.groups, 1)}
+        return {group.name: f"group {n}" for n, group in enumerate(self.sorter.weights.groups, 1)}
 
-    def _verdicts(self, table: "pd.DataFrame") -> Iterator[str]:
+    def _outcome(self, table: "pd.DataFrame") -> Iterator[str]:
         decision, reason = self.decision, self.decision["reason"]
         yield f"{self._heading}, with probability {decision['probability']:.5f}."
         yield f"Decided by {METHODS[self.method] if reason == 'sorter' else reason}."
         yield (
             f"Electre Tri: {decision['electre_class']}. To outrank a profile, a pair needs a "
-            f"credibility of {self.sorter.model.cutting_level:.4f} (lambda)."
+            f"credibility of {self.sorter.electre.cutting_level:.4f} (lambda)."
         )
         for profile in reversed(PROFILES):
             reached = CLASSES.index(decision["electre_class"]) >= CLASSES.index(profile)
@@ -131,7 +140,7 @@ class Explanation:
         yield f"Fellegi-Sunter: {decision['fs_class']}, weight {decision['fs_weight']:.1f} bits."
 
     def _evidence(self, table: "pd.DataFrame") -> Iterator[str]:
-        fields = table.loc[list(self.sorter.teacher.baseline.names)]
+        fields = table.loc[list(self.sorter.weights.fields)]
         for title, nats in (
             ("For a match", fields.value[fields.value >= 0.05].sort_values(ascending=False)),
             ("Against", fields.value[fields.value <= -0.05].sort_values()),
@@ -140,17 +149,17 @@ class Explanation:
             yield f"{title}, in nats: {listed or 'nothing'}."
         if unknown := ", ".join(fields.index[fields.value.isna()]):
             yield f"Unknown, so no evidence: {unknown}."
-        yield f"Context, what the records' other candidates add: {table.value['context']:+.1f}."
+        yield f"Context, what the other pairs add: {table.value['context']:+.1f}."
 
 
-def explain(run: "Run", id_a: object, id_b: object) -> Explanation:
+def explain(run: Result, id_a: object, id_b: object) -> Explanation:
     rows = [run.roster.row_of(id_a, 0), run.roster.row_of(id_b, 1)]
     left, right = np.sort(run.roster.records[rows])[:, None]
     (at,) = find(run.candidates.keys, pair_keys(left, right))
     ids, sorter = (str(id_a), str(id_b)), run.sorter
     if at < 0:
         return Explanation(ids, {"class": CLASSES[0]}, sorter, run.job.method)
-    (decision,) = run.decisions.table.slice(at, 1).to_pylist()
+    (decision,) = run.assignments.table.slice(at, 1).to_pylist()
     vectors = run.candidates.vectors[at : at + 1]
     (values,) = sorter.criteria(vectors, np.array([decision["context"]]))
     return Explanation(ids, decision, sorter, run.job.method, values, vectors.similarities()[:, 0])

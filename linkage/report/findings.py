@@ -2,30 +2,29 @@
 
 import hashlib
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from linkage.run import Run
+from linkage.result import Result
 
 KEY = "quality"
 
 
-def basis_of(run: "Run") -> str:
+def basis_of(run: Result) -> str:
     """A digest of the inputs, job and model, none of which a review changes."""
     inputs = [file["sha256"] for file in run.info["inputs"]]
-    basis = [inputs, run.job.model_dump(mode="json"), run.sorter.model.to_dict()]
+    basis = [inputs, run.job.model_dump(mode="json"), run.sorter.electre.to_dict()]
     return hashlib.sha256(json.dumps(basis, sort_keys=True).encode()).hexdigest()
 
 
-def state_of(run: "Run") -> str:
+def state_of(run: Result) -> str:
     """A digest of the basis and of every pair's class."""
     digest = hashlib.sha256(basis_of(run).encode())
-    for values in (run.candidates.keys, run.codes(), run.decisions.entities):
+    for values in (run.candidates.keys, run.classes, run.clusters):
         digest.update(values.tobytes())
     return digest.hexdigest()
 
 
-def standing(run: "Run") -> dict[str, Any]:
+def standing(run: Result) -> dict[str, Any]:
     """The findings that still hold. Each is marked `current` if no class has changed since.
 
     A sample describes the classes as they were drawn, so it outlasts a review; the rest do not.

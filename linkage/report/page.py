@@ -1,25 +1,23 @@
 """report.html: a run's quality statement, as one page that holds no value from the records."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 import numpy as np
 
 from linkage.arrays import Floats, Ints, Mask
+from linkage.classify.fellegi_sunter import LEVEL_FLOORS
+from linkage.classify.known import CLASSES
 from linkage.report import findings, sensitivity
 from linkage.report.charts import BINS, Histogram
-from linkage.sort.fellegi_sunter import LEVEL_FLOORS
-from linkage.sort.known import CLASSES
-
-if TYPE_CHECKING:
-    from linkage.run import Run
+from linkage.result import Result
 
 
-def render(run: "Run") -> str:
+def render(run: Result) -> str:
     changes, counted = sensitivity.to_weights(run)
     found = findings.standing(run)
-    reasons = run.decisions.table["reason"].combine_chunks().dictionary.to_pylist()
+    reasons = run.assignments.reason_texts
     return template("page.html").render(
         {"truth": None, "sample": None, "bias": None} | found,
         outdated=run.info.get(findings.KEY, {}).keys() - found,
@@ -30,15 +28,19 @@ def render(run: "Run") -> str:
         counts=run.counts(),
         candidates=len(run.candidates),
         linked=_linked_by_file(run),
-        model=run.sorter.model,
+        model=run.sorter.electre,
         criteria=_criteria(run, changes),
         weight_factors=sensitivity.WEIGHT_FACTORS,
         all_counted=counted,
         lambdas=sensitivity.to_lambda(run),
         baseline=_baseline(run),
         scores=_scores(run),
-        methods=_crossed(run.codes("electre_class"), run.codes("fs_class"), len(CLASSES)),
-        reasons=zip(reasons, _crossed(run.codes("reason"), run.codes(), len(reasons)), strict=True),
+        methods=_crossed(
+            run.assignments["electre_class"], run.assignments["fs_class"], len(CLASSES)
+        ),
+        reasons=zip(
+            reasons, _crossed(run.assignments["reason"], run.classes, len(reasons)), strict=True
+        ),
     )
 
 
@@ -74,19 +76,19 @@ def _crossed(rows: Ints, classes: Ints, height: int) -> list[list[int]]:
     return np.bincount(cells, minlength=height * len(CLASSES)).reshape(-1, len(CLASSES)).tolist()
 
 
-def _linked_by_file(run: "Run") -> list[int]:
+def _linked_by_file(run: Result) -> list[int]:
     return [int(part.sum()) for part in np.split(linked_rows(run), run.roster.starts[1:-1])]
 
 
-def linked_rows(run: "Run") -> Mask:
+def linked_rows(run: Result) -> Mask:
     """Whether each row shares its entity with another."""
-    entities = run.decisions.entities
+    entities = run.clusters
     return (np.bincount(entities) > 1)[entities][run.roster.records]
 
 
-def _criteria(run: "Run", changes: Ints) -> list[dict[str, Any]]:
+def _criteria(run: Result, changes: Ints) -> list[dict[str, Any]]:
     """The model's criteria, heaviest first."""
-    model = run.sorter.model
+    model = run.sorter.electre
     return [
         {
             "name": model.names[at],
@@ -104,9 +106,9 @@ def _cell(by_profile: Floats) -> str:
     return " / ".join(dict.fromkeys("–" if np.isnan(x) else f"{x:.2f}" for x in by_profile))
 
 
-def _baseline(run: "Run") -> list[dict[str, Any]]:
+def _baseline(run: Result) -> list[dict[str, Any]]:
     """Fellegi-Sunter's m, u and weight for each field, in three bands of similarity."""
-    baseline = run.sorter.teacher.baseline
+    baseline = run.sorter.weights.baseline
     bands = np.searchsorted(LEVEL_FLOORS, [0, 80, 100])
     m, u = (np.add.reduceat(p, bands, axis=1)[:, ::-1] for p in (baseline.m, baseline.u))
     return [
@@ -118,16 +120,22 @@ def _baseline(run: "Run") -> list[dict[str, Any]]:
     ]
 
 
-def _scores(run: "Run") -> dict[str, tuple[Histogram, list[float]]]:
+def _scores(run: Result) -> dict[str, tuple[Histogram, list[float]]]:
     sorter = run.sorter
-    in_bits = [(cut - sorter.teacher.baseline.prior) / np.log(2) for cut in sorter.baseline_cuts]
-    levels = [sorter.model.cutting_level + (c - sorter.cuts[0]) / sorter.slope for c in sorter.cuts]
+    prior = sorter.weights.prior + run.context.shift
+    in_bits = [(threshold - prior) / np.log(2) for threshold in sorter.baseline_thresholds]
+    levels = [
+        sorter.electre.cutting_level + (c - sorter.thresholds[0]) / sorter.slope
+        for c in sorter.thresholds
+    ]
     plots = {
         "electre": ("credibility_possible", levels),
         "fs": ("fs_weight", in_bits),
     }
-    table = run.decisions.table
     return {
-        method: (Histogram.of(table[score].to_numpy(), run.codes(f"{method}_class"), cuts), cuts)
+        method: (
+            Histogram.of(run.assignments[score], run.assignments[f"{method}_class"], cuts),
+            cuts,
+        )
         for method, (score, cuts) in plots.items()
     }

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from linkage.api import Run
 from linkage.arrays import Ints, Mask, find, pair_keys
 from linkage.errors import InputError, suggest
 from linkage.review import queues
-from linkage.review.verdicts import MATCH, UNDO, append_verdicts, places, standing_verdicts
-from linkage.run import Run
+from linkage.review.verdicts import MATCH, UNDO, Verdicts, record
+from linkage.store.output import locate
 
 QUEUES = ("all", "sample", "possible", "teach", "unsure")
 HOLD_SECONDS = 15 * 60
@@ -21,11 +22,11 @@ class Desk:
     """Pairs are numbered by their place here. A *seat* is one open page, and holds one pair."""
 
     def __init__(self, run: Run, folder: str | Path, queue: str = "all") -> None:
-        self.run, self.folder = run, Path(folder)
+        self.run, self.folder = run, locate(folder)
         sample = queues.sampled(run, self.folder)
-        wanted = queues.distinct(*self._queues(queue, sample))
-        standing = standing_verdicts(folder, run.roster)
-        judged = pair_keys(standing["row_a"].to_numpy(), standing["row_b"].to_numpy())
+        standing = Verdicts.read(folder, run.roster)
+        wanted = queues.distinct(*self._queues(queue, sample, standing))
+        judged = pair_keys(standing.rows_a, standing.rows_b)
         pairs = queues.distinct(wanted, judged)  # Earlier verdicts can still be undone.
         self.rows_a, self.rows_b = pairs >> 32, pairs & 0xFFFFFFFF
         self.blind = np.isin(pairs, sample)
@@ -33,21 +34,21 @@ class Desk:
         order = np.argsort(pairs)
         numbers = order[find(pairs[order], judged)]
         self.classes = np.full(len(pairs), OPEN)
-        self.classes[numbers] = standing["class"].to_numpy()
+        self.classes[numbers] = standing.classes
         # A sample needs all its verdicts, and only a new verdict ends a conflict.
         self.needed = self.blind | (self.classes != OPEN)
         if queue == "unsure":
             self.classes[: len(wanted)] = OPEN
         self.history: dict[str, list[int]] = defaultdict(list)
-        for number, reviewer in zip(numbers, standing["reviewer"].to_pylist(), strict=True):
+        for number, reviewer in zip(numbers, standing.reviewers, strict=True):
             if self.classes[number] != OPEN:
                 self.history[reviewer].append(int(number))
 
-        # Pairs that share a place are rivals: at most one of them is a match.
-        filled = places(run.roster, self.rows_a, self.rows_b)
-        if run.job.many or len(run.roster.names) == 1:
+        # Pairs that share a slot are rivals: at most one of them is a match.
+        filled = run.roster.slots(self.rows_a, self.rows_b)
+        if not run.mode.one_to_one:
             filled = np.array([pairs, pairs])
-        self.places = np.unique(filled, return_inverse=True)[1].reshape(filled.shape)
+        self.slots = np.unique(filled, return_inverse=True)[1].reshape(filled.shape)
         self.held: dict[str, tuple[int, float]] = {}
 
     def waiting(self) -> Mask:
@@ -91,7 +92,7 @@ class Desk:
         self._hold(seat, pair)
         return True
 
-    def _queues(self, name: str, sample: Ints) -> list[Ints]:
+    def _queues(self, name: str, sample: Ints, standing: Verdicts) -> list[Ints]:
         match name:
             case "all":
                 return [sample, queues.possible(self.run)]
@@ -104,7 +105,7 @@ class Desk:
             case "teach":
                 return [queues.teaching(self.run), queues.possible(self.run)]
             case "unsure":
-                return [queues.unsettled(self.run, self.folder)]
+                return [queues.unsettled(standing, self.run.mode)]
         raise InputError(f"There is no queue {name!r}. {suggest(name, QUEUES)}")
 
     def _hold(self, seat: str, pair: int) -> None:
@@ -113,10 +114,10 @@ class Desk:
 
     def _record(self, pair: int, verdict: int, reviewer: str) -> None:
         rows = self.rows_a[[pair]], self.rows_b[[pair]]
-        append_verdicts(self.folder, self.run.roster, *rows, np.array([verdict]), reviewer)
+        record(self.folder, self.run.roster, *rows, np.array([verdict]), reviewer)
 
     def _rivals_of(self, pairs: Ints) -> Mask:
         """These pairs too."""
-        taken = np.zeros(self.places.size, bool)
-        taken[self.places[:, pairs]] = True
-        return taken[self.places[0]] | taken[self.places[1]]
+        taken = np.zeros(self.slots.size, bool)
+        taken[self.slots[:, pairs]] = True
+        return taken[self.slots[0]] | taken[self.slots[1]]

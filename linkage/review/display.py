@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from rapidfuzz.distance import Indel, Levenshtein
 
+from linkage.api import Run
 from linkage.arrays import Ints
+from linkage.originals import read_inputs
 from linkage.read import find_column
-from linkage.report.originals import read_inputs
-from linkage.run import Run
 
 MAX_RIVALS, MAX_HOUSEHOLD, MAX_CHARACTERS = 4, 12, 2_000
 
@@ -59,7 +59,7 @@ def marked(text: str, other: str) -> Marked:
 class Display:
     def __init__(self, run: Run) -> None:
         self.run, self.values = run, field_values(run)
-        self.probability = run.decisions.table["probability"].to_numpy()
+        self.probability = run.assignments["probability"]
         self.households = [self._codes(fields) for fields in self._household_fields()]
 
     def pair(self, a: int, b: int, blind: bool) -> dict[str, Any]:
@@ -103,7 +103,7 @@ class Display:
         record = roster.records[row]
         at = np.flatnonzero((pairs.left == record) | (pairs.right == record))
         # Among those that context has ruled out, the more alike come first.
-        weight = [self.run.decisions.table["fs_weight"][int(pair)].as_py() for pair in at]
+        weight = [self.run.assignments.table["fs_weight"][int(pair)].as_py() for pair in at]
         at = at[np.lexsort((weight, self.probability[at]))[::-1]]
         rows = roster.rows[pairs.left[at] + pairs.right[at] - record]
         return rows[rows != partner][:MAX_RIVALS].tolist()

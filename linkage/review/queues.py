@@ -3,53 +3,38 @@
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from linkage.arrays import Ints, firsts, pair_keys
+from linkage.classify.known import POSSIBLE
 from linkage.compare.vectors import EXACT
-from linkage.errors import InputError
-from linkage.read import find_column, read_table
-from linkage.read.formulas import from_spreadsheet
-from linkage.review.verdicts import (
-    PAIR_COLUMNS,
-    UNSURE,
-    conflicting,
-    current_verdicts,
-    locate_pairs,
-)
-from linkage.run import Run
-from linkage.sort.known import POSSIBLE
+from linkage.mode import Mode
+from linkage.result import Result
+from linkage.review.verdicts import UNSURE, Verdicts
+from linkage.store.follow import locate_mentions, read_trail
+from linkage.store.verdict_log import read_sample
 
 TEACHING_POOL = 5_000
 
 
-def sampled(run: Run, folder: Path) -> Ints:
+def sampled(run: Result, folder: Path) -> Ints:
     """The pairs of the folder's sample, in its order."""
-    path = folder / "sample.csv"
-    if not path.exists():
-        return np.empty(0, np.int64)
-    table = read_table(path)
-    try:
-        named = {name: from_spreadsheet(table[find_column(table, name)]) for name in PAIR_COLUMNS}
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    rows_a, rows_b = locate_pairs(run.roster, pa.table(named))
+    rows_a, rows_b = locate_mentions(read_sample(folder), run.roster, read_trail(folder))
     return pair_keys(rows_a, rows_b)[rows_a >= 0]
 
 
-def possible(run: Run) -> Ints:
+def possible(run: Result) -> Ints:
     """The likeliest first, as a match spares the clerks its rivals."""
-    at = np.flatnonzero(run.codes() == POSSIBLE)
-    probability = run.decisions.table["probability"].to_numpy()[at]
+    at = np.flatnonzero(run.classes == POSSIBLE)
+    probability = run.assignments["probability"][at]
     return _pairs(run, at[np.argsort(-probability, kind="stable")])
 
 
-def teaching(run: Run) -> Ints:
+def teaching(run: Result) -> Ints:
     """The pairs nearest to even odds, of any class, taking each pattern of agreement in turn.
 
     A second pair that agrees and differs just as the first did would teach little more.
     """
-    certainty = np.abs(run.decisions.table["probability"].to_numpy() - 0.5)
+    certainty = np.abs(run.assignments["probability"] - 0.5)
     at = np.flatnonzero(certainty < 0.499)
     at = at[np.argsort(certainty[at], kind="stable")[:TEACHING_POOL]]
     # Each field differs, is close, agrees or is missing.
@@ -61,12 +46,10 @@ def teaching(run: Run) -> Ints:
     return _pairs(run, at[np.argsort(turn, kind="stable")])
 
 
-def unsettled(run: Run, folder: Path) -> Ints:
+def unsettled(verdicts: Verdicts, mode: Mode) -> Ints:
     """Pairs for a second look: matches that conflict, and then the unsure."""
-    rows_a, rows_b, classes = current_verdicts(folder, run.roster)
-    pairs = pair_keys(rows_a, rows_b)
-    clash = conflicting(run.roster, rows_a, rows_b, classes, run.job.many)
-    return np.append(np.sort(pairs[clash]), pairs[classes == UNSURE])
+    pairs = pair_keys(verdicts.rows_a, verdicts.rows_b)
+    return np.append(np.sort(pairs[verdicts.conflicting(mode)]), pairs[verdicts.classes == UNSURE])
 
 
 def distinct(*queues: Ints) -> Ints:
@@ -76,5 +59,5 @@ def distinct(*queues: Ints) -> Ints:
     return pairs[np.sort(order[firsts(pairs[order])])]
 
 
-def _pairs(run: Run, at: Ints) -> Ints:
+def _pairs(run: Result, at: Ints) -> Ints:
     return pair_keys(*run.roster.pair_rows(run.candidates.left[at], run.candidates.right[at]))

@@ -13,7 +13,7 @@ import pydantic
 from linkage.errors import InputError
 from linkage.review.desk import Desk
 from linkage.review.display import Display
-from linkage.review.verdicts import VERDICTS
+from linkage.store.verdict_log import VERDICTS
 
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 4_096
@@ -111,9 +111,9 @@ class Handler(BaseHTTPRequestHandler):
             else:
                 try:
                     status, text = HTTPStatus.OK, json.dumps(self.server.answer(request))
-                except OSError as error:
+                except (OSError, InputError) as error:
                     status = HTTPStatus.INSUFFICIENT_STORAGE
-                    text = f"The verdict could not be saved: {error.strerror}."
+                    text = f"The verdict could not be saved: {getattr(error, 'strerror', error)}"
         self._send(status, text, "application/json" if status == HTTPStatus.OK else "text/plain")
 
     def log_message(self, format: str, *args: Any) -> None:

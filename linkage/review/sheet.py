@@ -1,38 +1,36 @@
 """Send a queue out to a spreadsheet, and take its verdicts back."""
 
+import zlib
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from linkage.api import Run
 from linkage.arrays import Ints, Mask, pair_keys
 from linkage.errors import InputError
 from linkage.read import find_column, read_table
 from linkage.read.columns import name_rows
+from linkage.record_keys import PAIR_COLUMNS
 from linkage.review.desk import Desk
 from linkage.review.display import field_values
-from linkage.review.verdicts import (
-    PAIR_COLUMNS,
-    UNDO,
-    VERDICTS,
-    append_verdicts,
-    locate_pairs,
-    name_pairs,
-)
-from linkage.roster import Roster
-from linkage.write import write_table
+from linkage.review.verdicts import UNDO, append_verdicts
+from linkage.store.tables import write_table
+from linkage.store.verdict_log import VERDICTS
 
 SPELLINGS = (*VERDICTS, "n", "u", "m")  # The letters are the page's keys.
+CHECK = "export_check"
 
 
 def export_queue(desk: Desk, path: str | Path) -> int:
     """Write the waiting pairs with their values and no scores. Returns how many they are."""
-    if Path(path).suffix.lower() != ".csv":
+    path = Path(path).expanduser()
+    if path.suffix.lower() != ".csv":
         raise InputError(f"{path}: give a file name that ends in .csv.")
-    if Path(path).exists():
+    if path.exists():
         raise InputError(f"{path} exists, and may hold a clerk's work. Name a new file.")
-    if Path(path).resolve().is_relative_to(Path(desk.folder).resolve()):
+    if path.resolve().is_relative_to(desk.folder.resolve()):
         raise InputError(f"{path} would hold record values. Name a file outside the run's folder.")
     waiting, values = desk.waiting(), field_values(desk.run)
     rows = {"a": desk.rows_a[waiting], "b": desk.rows_b[waiting]}
@@ -40,25 +38,30 @@ def export_queue(desk: Desk, path: str | Path) -> int:
     for field in values.column_names:
         columns |= {f"{field} ({side})": values[field].take(rows[side]) for side in rows}
     # Brackets keep a spreadsheet from turning the id 007 into 7, which may be another record's.
-    for name, column in name_pairs(desk.run.roster, *rows.values()).items():
+    for name, column in desk.run.roster.name_pairs(*rows.values()).items():
         columns[name] = pc.binary_join_element_wise("[", column, "]", "")
-    write_table(pa.table(columns), path, for_spreadsheet=True)
+    digest = desk.run.roster.digest[:8]
+    checks = _checks(values, *rows.values())
+    columns[CHECK] = pa.array([f"[{digest} {check}]" for check in checks], pa.string())
+    write_table(pa.table(columns), path, for_spreadsheet=True, private_as=desk.run.inputs)
     return int(waiting.sum())
 
 
-def import_verdicts(folder: str | Path, roster: Roster, path: str | Path, reviewer: str) -> int:
+def import_verdicts(folder: str | Path, run: Run, path: str | Path, reviewer: str) -> int:
     """Record all a sheet's verdicts or none. `reviewer` signs the rows that name nobody."""
     sheet = read_table(path)
     try:
-        rows_a, rows_b, classes, names = _read(sheet, roster)
+        rows_a, rows_b, classes, names = _read(sheet, run)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    append_verdicts(folder, roster, rows_a, rows_b, classes, [name or reviewer for name in names])
+    append_verdicts(
+        folder, run.roster, rows_a, rows_b, classes, [name or reviewer for name in names]
+    )
     return len(classes)
 
 
-def _read(sheet: pa.Table, roster: Roster) -> tuple[Ints, Ints, Ints, list[str]]:
-    optional = {"reviewer": ""}
+def _read(sheet: pa.Table, run: Run) -> tuple[Ints, Ints, Ints, list[str]]:
+    roster, optional = run.roster, {"reviewer": "", CHECK: ""}
     if len(roster.names) < 3:
         optional |= {"source_a": roster.names[0], "source_b": roster.names[-1]}
 
@@ -78,8 +81,21 @@ def _read(sheet: pa.Table, roster: Roster) -> tuple[Ints, Ints, Ints, list[str]]
     named = {
         n: pc.replace_substring_regex(column(n), r"(?s)^\[(.*)\]$", r"\1") for n in PAIR_COLUMNS
     }
-    rows_a, rows_b = locate_pairs(roster, pa.table(named))
+    rows_a, rows_b = roster.locate_pairs(pa.table(named))
     _refuse(given & (rows_a < 0), "the run has no such pair", "Leave ids and sources as they were.")
+    # A sheet exported before the inputs changed may use the same ids for other records.
+    checks = [text.strip("[]").partition(" ") for text in column(CHECK).to_pylist()]
+    earlier = np.flatnonzero(
+        given & [digest not in ("", roster.digest[:8]) for digest, *_ in checks]
+    )
+    if len(earlier):
+        changed = np.zeros(len(sheet), bool)
+        now = _checks(field_values(run), rows_a[earlier], rows_b[earlier])
+        changed[earlier] = [
+            checks[row][2] != check for row, check in zip(earlier, now, strict=True)
+        ]
+        remedy = f"Delete these rows, or clear their `{CHECK}` if the ids still mean the same."
+        _refuse(changed, "the records have changed since the export", remedy)
     at = np.flatnonzero(given)
     _, first, pair = np.unique(
         pair_keys(rows_a, rows_b)[at], return_index=True, return_inverse=True
@@ -88,6 +104,13 @@ def _read(sheet: pa.Table, roster: Roster) -> tuple[Ints, Ints, Ints, list[str]]
     disputed[at] = np.isin(pair, pair[classes[at] != classes[at][first][pair]])
     _refuse(disputed, "a pair has contradictory verdicts", "Keep one for each pair.")
     return rows_a[at], rows_b[at], classes[at], column("reviewer").take(at).to_pylist()
+
+
+def _checks(values: pa.Table, rows_a: Ints, rows_b: Ints) -> list[str]:
+    """A checksum of what a clerk sees of each pair."""
+    columns = (column.take(rows).to_pylist() for column in values for rows in (rows_a, rows_b))
+    pairs = ("\n".join(sorted(texts)).casefold() for texts in zip(*columns, strict=True))
+    return [f"{zlib.crc32(pair.encode()):08x}" for pair in pairs]
 
 
 def _refuse(faulty: Mask, fault: str, remedy: str) -> None:

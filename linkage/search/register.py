@@ -2,30 +2,34 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.arrays import Ints, logit
+from linkage.api import LinkageModel
+from linkage.arrays import Ints, logit, sigmoid
+from linkage.block.lookup import SHORTLIST, BlockTable, block_hashes, search_passes
+from linkage.classify.known import CLASSES
 from linkage.clean.column import Column
 from linkage.clean.prepare import prepare
 from linkage.clean.records import Records
-from linkage.clean.sources import fingerprint, read_sources
+from linkage.clean.sources import read_sources
 from linkage.clean.standardise import PLACEHOLDER
 from linkage.errors import InputError
 from linkage.job import Job, Pass
-from linkage.search.blocks import SHORTLIST, Blocks, block_hashes, search_passes
-from linkage.search.judge import Values, compare, judge
+from linkage.options import Settings, named_keywords
+from linkage.pipeline import as_model
+from linkage.read import Source, file_digest
+from linkage.resolve.households import FIELD
+from linkage.search.candidates import Values, query_pairs, reasons
+from linkage.search.index_folder import read_index, write_index
 from linkage.search.queries import clean_queries, read_queries, unused_column
-from linkage.search.store import read_index, write_index
-from linkage.search.train import from_examples, one_file, rehearse
-from linkage.sort.households import FIELD
-from linkage.sort.sorter import Sorter
+from linkage.search.train import from_examples, link_damaged_copy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,41 +53,48 @@ class Register:
 
     ids: pa.StringArray  # In the order of the records.
     records: Records
-    blocks: Blocks
-    job: Job
-    sorter: Sorter
+    blocks: BlockTable
+    model: LinkageModel
     info: dict[str, Any]
 
     @classmethod
+    @named_keywords
     def build(
         cls,
-        register: Any,
-        examples: Any = None,
+        register: Source,
+        examples: Source | None = None,
         *,
         job: Job | Mapping[str, Any] | str | Path | None = None,
-        model: Sorter | str | Path | None = None,
-        **settings: Any,
+        model: LinkageModel | str | Path | None = None,
+        **settings: Unpack[Settings],
     ) -> "Register":
-        """Index a path or frame. Any setting of a job, such as `id`, may be given as a keyword.
+        """Index a register, and fit a model for it unless one is given.
 
-        examples: queries like those to come, to learn their columns and their faults from.
-        job, model: those of an earlier run, in which the register was the first file.
+        Parameters
+        ----------
+        register
+            A path or frame.
+        examples
+            Queries like those to come, to learn their columns and their faults from.
+        job, model
+            Those of an earlier run, in which the register was the first input.
+        {options}
         """
-        job = Job.load(job, **settings)
-        sorter = Sorter.load(model) if isinstance(model, str | Path) else model
+        given = None if model is None else as_model(model)
+        job = Job.load(given.job if given and job is None else job, **settings)
+        sorter = given.sorter if given else None
         origin = "given" if sorter else "learned from the register"
         if examples is not None:
             job, learned = from_examples(register, examples, job, learn=sorter is None)
             if learned:
                 sorter, origin = learned, "learned from the queries"
         notes: list[str] = []
-        bare = one_file(job, 0).completed(groups=[], household=[], swaps=[])
-        (file,), roster, records, own = prepare([register], bare, notes)
-        ids = roster.ids
+        bare = job.of_first_input().completed(groups=[], household=[], swaps=[])
+        roster, records, own, _ = prepare([register], bare, notes)
         if not any(len(column.values) for column in records.columns.values()):
             raise InputError("The register has no values that tell records apart. Check the file.")
         if sorter is None or job.passes is None:
-            run = rehearse(records, job)
+            run = link_damaged_copy(records, job)
             planned = {name: getattr(run.job, name) for name in ("passes", "leftover_passes")}
             job, sorter = job.completed(swaps=run.job.swaps, **planned), sorter or run.sorter
         # A field keeps its columns in the other files, for queries that use those.
@@ -91,43 +102,51 @@ class Register:
             name: field.model_copy(update={"columns": job.fields.get(name, field).columns})
             for name, field in own.fields.items()
         }
-        if lacking := {*sorter.teacher.baseline.names} - {*fields, FIELD}:
+        if lacking := {*sorter.weights.fields} - {*fields, FIELD}:
             raise InputError(
                 f"The model needs the fields {', '.join(sorted(lacking))}. "
                 "Give it the job.toml that it was fitted with."
             )
         job = job.completed(id=job.id or own.id, fields=fields, infer_fields=False)
-        info = {name: file[name] for name in ("path", "sha256", "records")}
+        info = {name: roster.files[0][name] for name in ("path", "sha256", "records")}
         info |= {"model": origin, "warnings": notes}
-        blocks = Blocks.of(records, search_passes(job, records))
-        return cls(ids.take(records.rows), records, blocks, job, sorter, info)
+        blocks = BlockTable.of(records, search_passes(job, records))
+        return cls(roster.ids.take(records.rows), records, blocks, LinkageModel(job, sorter), info)
 
     @classmethod
-    def load(cls, folder: str | Path, register: Any = None) -> "Register":
+    def load(cls, folder: str | Path, register: Source | None = None) -> "Register":
         """Load an index, unless `register`, or else the file that it was built from, differs."""
         index = cls(*read_index(folder))
         if register is None and (path := index.info["path"]) and Path(path).exists():
             register = path
         if isinstance(register, str | Path):
-            now = fingerprint(str(Path(register).expanduser()))
+            now = file_digest(register)
         elif register is not None:
-            now = read_sources([register], one_file(index.job, 0))[0].sha256
+            now = read_sources([register], index.job.of_first_input())[0].sha256
         if register is not None and now != index.info["sha256"]:
             raise InputError(f"The register has changed since {folder} was built. Build it again.")
         return index
 
     def save(self, folder: str | Path) -> None:
         """Write the index. It holds the register's values: guard it as you do the register."""
-        write_index(folder, (self.ids, self.records, self.blocks, self.job, self.sorter, self.info))
+        write_index(folder, (self.ids, self.records, self.blocks, self.model, self.info))
 
     def search(self, queries: Any, k: int = 5, expected: float = 0.5) -> "pd.DataFrame":
-        """The best k records for each query of a path or frame, or for one dict.
+        """The best records for each query, with a class, a probability and a reason.
 
-        expected: the chance that a query is in the register, before its values are seen.
+        Parameters
+        ----------
+        queries
+            A path or frame, or a dict that is one query.
+        k
+            How many records to give for each query.
+        expected
+            The chance that a query is in the register, before its values are seen.
         """
         return self.search_table(queries, k, expected).to_pandas()
 
     def search_table(self, queries: Any, k: int = 5, expected: float = 0.5) -> pa.Table:
+        """`search`, as an Arrow table."""
         check_options(k, expected)
         source = read_queries(queries, self.job)
         fields = {name: self.job.fields[name] for name in self.records.fields}
@@ -145,6 +164,15 @@ class Register:
 
     def __repr__(self) -> str:
         return f"Register of {len(self.ids):,} records by {', '.join(self.records.fields)}"
+
+    @property
+    def job(self) -> Job:
+        """The fields and passes that are indexed."""
+        return self.model.job
+
+    @cached_property
+    def _looking_up(self) -> LinkageModel:
+        return replace(self.model, job=self.job.completed(method="electre"))
 
     @cached_property
     def _passes(self) -> list[Pass]:
@@ -179,8 +207,19 @@ class Register:
         candidates = self.blocks.shortlist(hashes)
         if len(candidates) == 0:
             return [NOBODY]
-        vectors = compare(self.records, self.job, values, candidates)
-        best, said = judge(vectors, self.sorter, prior, self.job.many, k)
+        model, weights = self._looking_up, self.model.sorter.weights
+        pairs = query_pairs(self.records, model.job, values, candidates, prior - weights.prior)
+        decisions = model.classify(model.compare(pairs))
+        vectors, scores = decisions.vectors.candidates.vectors, decisions.scores
+        # Credibility has a ceiling, under which Fellegi-Sunter can still tell two pairs apart.
+        best = np.lexsort([-weights.log_odds(vectors), -scores.own])[:k]
+        log_odds, alone = scores.log_odds[best], scores.own[best] + pairs.context.shift
+        rivalled = (alone >= model.sorter.thresholds[1]) & (log_odds < model.sorter.thresholds[1])
+        said: dict[str, Any] = {
+            "class": [CLASSES[number] for number in decisions.assignments["class"][best]],
+            "probability": sigmoid(log_odds.astype(float)).round(5).tolist(),
+            "reason": reasons(vectors[best], weights, rivalled),
+        }
         said["register_id"] = self.ids.take(candidates[best]).to_pylist()
         said["rank"] = range(1, len(best) + 1)
         return [dict(zip(said, row, strict=True)) for row in zip(*said.values(), strict=True)]

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from linkage.api import Run
+from linkage.classify.electre_tri import Sorter
 from linkage.clean.groups import infer_groups
 from linkage.clean.infer import infer_fields
 from linkage.clean.records import Records
@@ -13,11 +15,9 @@ from linkage.fields import FieldType
 from linkage.job import Job
 from linkage.pipeline import run_job
 from linkage.read import Layout
-from linkage.run import Run
 from linkage.search.queries import read_queries
-from linkage.sort.sorter import Sorter
 
-ENOUGH_LINKS = 50  # Fewer real links teach less than the damaged copy does.
+ENOUGH_LINKS = 50  # Fewer real links show less than the damaged copy does.
 COPIES, STRANGERS = 10_000, 0.2
 BLANK, REPLACED, MISSPELT, MOVED = 0.05, 0.04, 0.1, 0.12
 # A query comes alone, so no other member of its household can speak for it.
@@ -32,29 +32,19 @@ def from_examples(register: Any, examples: Any, job: Job, learn: bool) -> tuple[
             id=[job.id if isinstance(job.id, str) else job.id[0], queries.id_column]
         )
     if learn and len(queries.ids) >= ENOUGH_LINKS:
-        run = run_job([register, examples], job=job.completed(**ALONE))
+        run = run_job([register, examples], {"job": job.completed(**ALONE)})
         if run.counts()["match"] >= ENOUGH_LINKS:
             return run.job, run.sorter
     if job.fields:
         return job, None
-    (source,) = read_sources([register], one_file(job, 0))
+    (source,) = read_sources([register], job.of_first_input())
     if {*map(str.casefold, queries.columns)} <= {*map(str.casefold, source.columns)}:
         return job, None
     # The register's other columns are still to be inferred: later queries may have them.
     return job.completed(fields=infer_fields([source, queries], job, [])), None
 
 
-def one_file(job: Job, file: int) -> Job:
-    """The job as it concerns one of its files."""
-    fields = {
-        name: field.model_copy(update={"columns": field.columns_in(file)})
-        for name, field in job.fields.items()
-    }
-    ids = job.id[file:][:1] or job.id[:1] if isinstance(job.id, list) else job.id
-    return job.completed(id=ids, files=[job.layout(file)], fields=fields)
-
-
-def rehearse(records: Records, job: Job) -> Run:
+def link_damaged_copy(records: Records, job: Job) -> Run:
     """Link damaged copies of some records to the register, less some of their originals.
 
     The faults are a guess. The relatives and namesakes that compete with an original are real.
@@ -76,7 +66,7 @@ def rehearse(records: Records, job: Job) -> Run:
     fields = {n: f.model_copy(update={"columns": [n]}) for n, f in records.fields.items()}
     job = job.completed(id="", files=[Layout(decimal=".")], ignore=[], infer_fields=False)
     job = job.completed(fields=fields, **ALONE)
-    return run_job([pa.table(register), pa.table(copies)], job=job)
+    return run_job([pa.table(register), pa.table(copies)], {"job": job})
 
 
 def _damaged(value: str | None, kind: FieldType, random: np.random.Generator) -> str | None:

@@ -10,8 +10,8 @@ from recordlinkage.index import Block, Full, SortedNeighbourhood
 import linkage
 from linkage import InputError
 from linkage.adapters import Similarity
-from linkage.adapters.inward import Frames
-from linkage.roster import Roster
+from linkage.record_keys import RecordKeys
+from linkage.user_objects import Frames
 
 
 def own_index():
@@ -42,7 +42,9 @@ def adapted(*frames):
     """Frames whose records are numbered by row."""
     starts = np.cumsum([0, *map(len, frames)])
     ids = pa.array([f"r{row}" for row in range(starts[-1])])
-    roster = Roster(tuple("ab"[: len(frames)]), starts, ids, np.arange(starts[-1], dtype=np.int32))
+    roster = RecordKeys(
+        tuple("ab"[: len(frames)]), starts, ids, np.arange(starts[-1], dtype=np.int32)
+    )
     return Frames(frames, linkage.Job(), roster)
 
 

@@ -6,7 +6,7 @@ import tomli_w
 
 from linkage.job import Job
 from linkage.pipeline import run_job
-from tests.linking.support import command, read, two_files, write
+from tests.support import command, read, two_files, write
 
 
 @pytest.fixture(params=["python", "command"])
@@ -14,7 +14,7 @@ def link(request, tmp_path):
     """Link frames in Python, or as CSV files through the command. One frame is deduplicated."""
 
     def in_python(*frames, labels=None, **job):
-        run = run_job(frames, labels=labels, **job)
+        run = run_job(frames, {"labels": labels, **job})
         links, entities = run.links.astype(str), run.entities.astype(str)
         return _result(links, entities, run.job, run.info)
 
@@ -41,11 +41,3 @@ def _result(links, entities, job, info):
 @pytest.fixture
 def files(tmp_path):
     return write(tmp_path, *two_files())
-
-
-@pytest.fixture(scope="session")
-def finished(tmp_path_factory):
-    """A run's folder, beside its inputs a.csv and b.csv. Tests leave it as it is."""
-    folder = tmp_path_factory.mktemp("finished")
-    command("link", *write(folder, *two_files(400, noise=2)), "--out", folder / "out")
-    return folder / "out"

@@ -7,8 +7,8 @@ import pytest
 import linkage
 from benchmarks.make_population import observe
 from linkage import InputError
-from linkage.sort import clustering
-from tests.linking.support import copies, numbered, pairs, people, two_files
+from linkage.resolve import clusters
+from tests.support import copies, numbered, pairs, people, two_files
 
 
 def repeated(count, times, noise=0):
@@ -43,11 +43,11 @@ def test_a_repeated_record_does_not_tie_fields_together():
 
 
 def test_a_clique_does_not_take_a_round_for_each_member(monkeypatch):
-    rounds, best = [], clustering._mutual_best
-    monkeypatch.setattr(clustering, "_mutual_best", lambda *a: rounds.append(1) or best(*a))
+    rounds, best = [], clusters._mutual_best
+    monkeypatch.setattr(clusters, "_mutual_best", lambda *a: rounds.append(1) or best(*a))
     left, right = np.triu_indices(400, 1)
     probability = np.random.default_rng(0).uniform(0.995, 1, len(left))
-    group, _ = clustering.cluster(left, right, probability, np.array([0, 400]))
+    group, _ = clusters.cluster(left, right, probability, np.array([0, 400]))
     assert len(set(group)) == 1 and len(rounds) < 100
 
 

@@ -11,7 +11,7 @@ import pytest
 import linkage
 from linkage import InputError
 from linkage.cli import main
-from tests.linking.support import command, copies, pairs, truth, write
+from tests.support import command, copies, pairs, truth, write
 
 FIELD = '[fields.x]\ncolumns = ["surname"]\n'
 JOBS = {
@@ -99,15 +99,19 @@ def test_an_unreadable_file_is_named(tmp_path, option, content):
 
 DAMAGE = {
     "format": lambda saved: saved.update(format=99),
-    "no teacher": lambda saved: saved.pop("teacher"),
-    "fields as a list": lambda saved: saved["teacher"].update(fields=[1]),
-    "short m": lambda saved: saved["teacher"]["fields"]["dob"]["m"].pop(),
-    "zero m": lambda saved: saved["teacher"]["fields"]["dob"].update(m=[0] * 14),
-    "text m": lambda saved: saved["teacher"]["fields"]["dob"].update(m=["x"] * 14),
-    "unknown group": lambda saved: saved["teacher"]["groups"][0].update(fields=["nope"]),
-    "unknown trait": lambda saved: saved["teacher"]["traits"][0].update(fields=["nope"]),
-    "lambda": lambda saved: saved["model"].update(cutting_level=7),
-    "cuts": lambda saved: saved.update(cuts=[1]),
+    "no weights": lambda saved: saved.pop("match_weights"),
+    "fields as a list": lambda saved: saved["match_weights"].update(fields=[1]),
+    "short m": lambda saved: saved["match_weights"]["fields"]["dob"]["m"].pop(),
+    "zero m": lambda saved: saved["match_weights"]["fields"]["dob"].update(m=[0] * 14),
+    "text m": lambda saved: saved["match_weights"]["fields"]["dob"].update(m=["x"] * 14),
+    "unknown group": lambda saved: saved["match_weights"]["groups"][0].update(fields=["nope"]),
+    "unknown veto": lambda saved: saved["match_weights"]["vetoes"][0].update(fields=["nope"]),
+    "lambda": lambda saved: saved["electre"].update(cutting_level=7),
+    "thresholds": lambda saved: saved.update(thresholds=[1]),
+    "NaN prior": lambda saved: saved["match_weights"].update(prior=float("nan")),
+    "NaN slope": lambda saved: saved.update(slope=float("nan")),
+    "null u": lambda saved: saved["match_weights"]["fields"]["dob"].update(u=[None] * 14),
+    "job": lambda saved: saved["job"].update(precision=7),
 }
 
 
@@ -122,8 +126,10 @@ def test_a_damaged_model_is_refused(finished, tmp_path, damage):
 
 def test_a_model_for_other_fields_is_refused(finished):
     a, b = (frame.drop(columns="dob") for frame in copies(30))
-    with pytest.raises(InputError, match="model is for the fields"):
+    with pytest.raises(InputError, match="no column 'dob'"):
         linkage.link(a, b, model=finished / "model.json")
+    with pytest.raises(InputError, match="model is for the fields"):
+        linkage.link(a, b, model=finished / "model.json", job={})
 
 
 def test_a_saved_model_links_other_files(finished):

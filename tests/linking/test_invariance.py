@@ -13,7 +13,7 @@ import pytest
 import electre
 import linkage
 from linkage.block import index
-from tests.linking.support import command, in_order, observed, read, two_files, write
+from tests.support import command, in_order, observed, read, two_files, write
 
 RESULTS = ("links.csv", "entities.csv")
 BLOCKED = {"pair_budget": 3000}  # So that even small files have their passes planned.
@@ -101,7 +101,7 @@ def test_one_to_one_holds_and_every_record_is_listed_once(files, method, seed):
 
 
 def test_the_class_is_the_saved_models_assignment(finished):
-    model = electre.Model.from_dict(json.loads((finished / "model.json").read_text())["model"])
+    model = electre.Model.from_dict(json.loads((finished / "model.json").read_text())["electre"])
     run, links = linkage.Run.load(finished), read(finished / "links.csv")
     values = [run.explain(a, b).values for a, b in zip(links.id_a, links.id_b, strict=True)]
     assigned = np.array(["nonmatch", "possible", "match"])[model.assign(values)]

@@ -7,7 +7,7 @@ import pytest
 import linkage
 from linkage import InputError
 from linkage.review.verdicts import NONMATCH, append_verdicts
-from tests.linking.support import (
+from tests.support import (
     command,
     copies,
     f1,

@@ -8,7 +8,7 @@ import pytest
 
 import linkage
 from linkage import InputError
-from tests.linking.support import copies, f1, numbered, pairs, people, read, truth, two_files
+from tests.support import copies, f1, numbered, pairs, people, read, truth, two_files
 
 COLUMNS = ["id_a", "id_b", "class", "probability"]
 

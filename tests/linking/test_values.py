@@ -8,7 +8,7 @@ import pytest
 
 import linkage
 from linkage import InputError
-from tests.linking.support import (
+from tests.support import (
     command,
     copies,
     f1,

@@ -29,7 +29,7 @@ def test_the_page_stands_alone_and_holds_no_record_value(run, files):
 
 
 def test_the_methods_table_is_the_crosstab(run):
-    pairs = run.links_table(nonmatches=True).to_pandas()
+    pairs = run.list_links(nonmatches=True).table.to_pandas()
     page = text_of(render(run))
     for name, cells in pd.crosstab(pairs.electre_class, pairs.fs_class, dropna=False).iterrows():
         assert f"Electre Tri {name} {' '.join(f'{n:,}' for n in cells)}" in page
@@ -70,7 +70,7 @@ def test_every_kind_of_run_can_be_reported_and_evaluated(case, files, tmp_path):
 
 
 def test_sensitivity_is_that_of_sorting_again(run, monkeypatch):
-    model, context = run.sorter.model, run.decisions.table["context"].to_numpy()
+    model, context = run.sorter.electre, run.assignments["context"]
     criteria = run.sorter.criteria(run.candidates.vectors, context)
     for row in sensitivity.to_lambda(run):
         classes = replace(model, cutting_level=row["level"]).assign(criteria)

@@ -36,7 +36,7 @@ def test_one_stratum_gives_the_exact_binomial_interval(hits):
 
 
 def test_the_frame_has_each_unlinked_records_best_candidates(run, frame):
-    pairs = run.links_table(nonmatches=True).to_pandas()
+    pairs = run.list_links(nonmatches=True).table.to_pandas()
     pairs = pairs.rename(columns={"class": "kind"})
     ids = run.roster.ids.to_numpy(zero_copy_only=False)
     seen = set(zip(ids[frame.rows_a], ids[frame.rows_b], strict=True))

@@ -19,7 +19,7 @@ def clusters(entities):
 
 def test_measures_equal_those_counted_with_sets(run, files, truth):
     true = set(pd.read_csv(files / "truth.csv").itertuples(index=False, name=None))
-    pairs = run.links_table(nonmatches=True).to_pandas()
+    pairs = run.list_links(nonmatches=True).table.to_pandas()
     of = {
         name: set(zip(g.id_a, g.id_b, strict=True))
         for name, g in pairs.groupby("class", observed=True)

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 import linkage
+from linkage.api import Run
 from linkage.demo import febrl
 from linkage.review.desk import Desk
 from linkage.review.server import ReviewServer
 from linkage.review.verdicts import append_verdicts
-from linkage.run import Run
 
 # Twins whom one record of the other file fits equally, their mother, and text that must stay text.
 FAMILY = [

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import linkage
+from linkage.api import Run
 from linkage.errors import InputError
 from linkage.review.apply import CONFLICT, DISPLACED, apply_verdicts
 from linkage.review.verdicts import MATCH, NONMATCH, UNDO, append_verdicts
-from linkage.run import Run
 
 
 def decision(run, a, b):

@@ -73,7 +73,7 @@ def test_a_second_look_ends_a_conflict(folder, run, judge):
 def test_teaching_starts_nearest_to_even_odds(folder, run):
     desk = Desk(run, folder, "teach")
     first = run.explain(*waiting(desk)[0]).decision["probability"]
-    probability = run.decisions.table["probability"].to_numpy()
+    probability = run.assignments["probability"]
     assert abs(first - 0.5) == pytest.approx(np.abs(probability - 0.5).min(), abs=1e-6)
     assert len(set(queues.teaching(run))) == (np.abs(probability - 0.5) < 0.499).sum()
 

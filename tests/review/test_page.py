@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from linkage.review.verdicts import read_log
+from linkage.store.verdict_log import read_log
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect

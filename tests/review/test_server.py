@@ -10,8 +10,8 @@ from urllib.error import HTTPError
 import pytest
 
 from linkage.errors import InputError
-from linkage.review.apply import sole_use
-from linkage.review.verdicts import LOG, read_log
+from linkage.store.output import sole_use
+from linkage.store.verdict_log import LOG, read_log
 
 
 def ids(state):

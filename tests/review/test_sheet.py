@@ -6,7 +6,7 @@ from linkage.cli import app
 from linkage.errors import InputError
 from linkage.review.desk import Desk
 from linkage.review.sheet import export_queue, import_verdicts
-from linkage.review.verdicts import LOG, read_log
+from linkage.store.verdict_log import LOG, read_log
 
 
 def review(*arguments):
@@ -46,7 +46,7 @@ def test_a_queue_goes_out_and_comes_back(folder, draw, tmp_path, suffix):
 def test_a_faulty_sheet_records_nothing(folder, run, tmp_path, rows, message):
     (tmp_path / "sheet.csv").write_text(f"id_a,id_b,verdict\n{rows}\n")
     with pytest.raises(InputError, match=message):
-        import_verdicts(folder, run.roster, tmp_path / "sheet.csv", "Ada")
+        import_verdicts(folder, run, tmp_path / "sheet.csv", "Ada")
     assert not (folder / LOG).exists()
 
 

@@ -3,24 +3,24 @@ import pyarrow as pa
 import pytest
 
 from linkage.errors import InputError
+from linkage.mode import Mode
+from linkage.record_keys import RecordKeys
 from linkage.review.verdicts import (
-    LOG,
     MATCH,
     NONMATCH,
     UNDO,
     UNSURE,
+    Verdicts,
     append_verdicts,
     current_verdicts,
-    read_log,
-    verdict_labels,
 )
-from linkage.roster import Roster
+from linkage.store.verdict_log import LOG, read_log
 
 
 def roster_of(**files):
     ids = [id for own in files.values() for id in own]
     starts = np.cumsum([0, *map(len, files.values())])
-    return Roster(tuple(files), starts, pa.array(ids), np.arange(len(ids)))
+    return RecordKeys(tuple(files), starts, pa.array(ids), np.arange(len(ids)))
 
 
 ROSTER = roster_of(a=["007", "7", '=a,"b"'], b=["7", "NA", "é"])
@@ -28,6 +28,12 @@ ROSTER = roster_of(a=["007", "7", '=a,"b"'], b=["7", "NA", "é"])
 
 def record(folder, *verdicts, reviewer="Ada", roster=ROSTER):
     append_verdicts(folder, roster, *np.array(verdicts).T, reviewer)
+
+
+def verdict_labels(folder, roster, many=False):
+    verdicts = Verdicts.read(folder, roster)
+    usable = ~verdicts.conflicting(Mode.of(len(roster.names), many))
+    return verdicts.rows_a[usable], verdicts.rows_b[usable], verdicts.classes[usable]
 
 
 def listed(columns):
@@ -64,7 +70,7 @@ def test_a_log_cut_at_any_byte_keeps_its_whole_rows_and_takes_more(tmp_path):
         assert listed(current_verdicts(tmp_path, ROSTER)) == sorted([*whole, (1, 4, UNSURE)])
 
 
-def test_verdicts_follow_their_ids_into_a_rerun(tmp_path):
+def test_the_log_names_records_by_source_and_id(tmp_path):
     record(tmp_path, (0, 3, MATCH), (1, 4, NONMATCH))
     later = roster_of(b=["new", "7"], a=["7", "007"])
     assert listed(current_verdicts(tmp_path, later)) == [(1, 3, MATCH)]

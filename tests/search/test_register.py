@@ -6,12 +6,12 @@ import pytest
 
 import linkage
 from linkage import InputError
+from linkage.block.lookup import block_hashes
 from linkage.clean.prepare import prepare
 from linkage.compare.fields import Comparer
 from linkage.demo import febrl
 from linkage.search import Register
-from linkage.search.blocks import block_hashes
-from linkage.search.judge import compare
+from linkage.search.candidates import query_pairs
 from linkage.search.queries import clean_queries, read_queries
 
 
@@ -64,10 +64,10 @@ def test_an_earlier_runs_model_is_used_as_it_is(people, tmp_path):
     model = tmp_path / "run/model.json"
     for job in (tmp_path / "run/job.toml", None):
         register = Register.build(people[0], job=job, model=model)
-        assert register.sorter.model.to_dict() == run.sorter.model.to_dict()
+        assert register.model.electre == run.model.electre
         check_answers(register, people, people[1][:40])
     with pytest.raises(InputError, match="needs the fields surname"):
-        Register.build(people[0].drop(columns="surname"), model=model)
+        Register.build(people[0].drop(columns="surname"), job={}, model=model)
 
 
 def test_an_answer_does_not_depend_on_the_batch(register, people):
@@ -84,7 +84,7 @@ def test_row_order_is_no_evidence(register, people):
 
 def test_comparisons_are_the_linkers(register, people):
     query = people[1][people[1].id.map(people[2]) == people[0].id[0]]
-    _, _, records, job = prepare([query, people[0]], register.job.completed(id="id"), [])
+    _, records, job, _ = prepare([query, people[0]], register.job.completed(id="id"), [])
     count = len(people[0])
     expected = Comparer(records, job.swaps)(np.zeros(count, int), np.arange(1, count + 1))
     place = pd.Series(np.arange(count), people[0].id.to_numpy()[records.rows[1:] - 1])
@@ -92,7 +92,7 @@ def test_comparisons_are_the_linkers(register, people):
     columns, _ = clean_queries(read_queries(query, job), job.fields)
     ((values, hashes),) = register._each(columns)
     candidates = register.blocks.shortlist(hashes)
-    found = compare(register.records, job, values, candidates)
+    found = query_pairs(register.records, job, values, candidates, 0).vectors()
     at = place[register.ids.take(candidates).to_pylist()].to_numpy()
     assert len(at) > 20
     np.testing.assert_array_equal(found.outcomes, expected[at].outcomes)
@@ -178,8 +178,8 @@ def test_a_saved_index_answers_alike_and_notices_changes(register, people, tmp_p
     with pytest.raises(InputError, match=r"blocks\.npy has changed"):
         Register.load(index)
     saved = json.loads((index / "run.json").read_text())
-    (index / "run.json").write_text(json.dumps(saved | {"index": {"format": 0}}))
-    with pytest.raises(InputError, match="another version"):
+    (index / "run.json").write_text(json.dumps(saved | {"index": {"format": 99}}))
+    with pytest.raises(InputError, match="later release"):
         Register.load(index)
     with pytest.raises(InputError, match="cannot be searched"):
         Register.load(tmp_path)

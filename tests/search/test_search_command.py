@@ -52,8 +52,8 @@ def test_the_index_is_built_once_and_refused_when_stale(files, monkeypatch):
     assert "3 queries, 2 match" in search(f"{command} --rebuild")
 
     for words, message in [
-        ("--out index", "is an index"),
-        ("--out new --index out", "other results"),
+        ("--out index", "holds a search index"),
+        ("--out new --index out", "holds a search's results"),
         ("--out out --index out/index", "apart from"),
         ("--out out --directed", "Add --connections"),
         ("--out out --connections queries.csv --index index", "With --connections"),

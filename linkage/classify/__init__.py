@@ -1,0 +1,1 @@
+"""From comparison vectors to classes."""

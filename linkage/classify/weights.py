@@ -1,0 +1,115 @@
+"""Match weights: Fellegi-Sunter's evidence, and what is known of how the fields depend."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from linkage.arrays import Floats, Mask
+from linkage.classify.fellegi_sunter import LEVELS, FellegiSunter
+from linkage.compare.vectors import Vectors
+from linkage.fields.base import Veto
+
+REPEATED_SHARE = 0.3  # Of its evidence, for a field that is also part of a longer text.
+
+
+@dataclass(frozen=True)
+class Group:
+    """Fields that agree and fail together, so that their joint evidence has limits."""
+
+    fields: tuple[str, ...]
+    cap: float
+    floor: float = -3.0
+
+    @property
+    def name(self) -> str:
+        return " + ".join(self.fields)
+
+
+@dataclass(frozen=True)
+class MatchWeights:
+    baseline: FellegiSunter
+    groups: tuple[Group, ...] = ()  # One that lies within another comes first.
+    repeated: tuple[str, ...] = ()
+    graded: tuple[str, ...] = ()  # Fields whose similarity says more than its level does.
+    vetoes: tuple[Veto, ...] = ()
+    sizes: tuple[int, ...] = ()  # Of the files for which the prior was estimated, if known.
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return self.baseline.names
+
+    @property
+    def prior(self) -> float:
+        return self.baseline.prior
+
+    @property
+    def criterion_names(self) -> list[str]:
+        similarities = (f"{name} similarity" for name in self.graded)
+        return [*self.fields, *similarities, *(group.name for group in self.groups)]
+
+    def criteria(self, vectors: Vectors, *more: Floats) -> Floats:
+        """Criteria x pairs, for Electre Tri. Higher is more alike, and NaN is unknown."""
+        evidence = self.baseline.evidence(vectors)
+        sums = [evidence[self.rows(group.fields)].sum(axis=0) for group in self.groups]
+        evidence[vectors.missing] = np.nan
+        rows = [evidence, vectors.similarities(self.graded), *sums, *more]
+        return np.vstack(rows, dtype=np.float32)
+
+    def log_odds(self, vectors: Vectors) -> Floats:
+        """Fellegi-Sunter's log-odds, less what it counts twice."""
+        evidence = self.baseline.evidence(vectors)
+        evidence[self.rows(self.repeated)] *= REPEATED_SHARE
+        for group in self.groups:
+            rows = self.rows(group.fields)
+            total = evidence[rows].sum(axis=0)
+            evidence[rows[0]] += total.clip(group.floor, group.cap) - total
+        return evidence.sum(axis=0) + np.float32(self.prior)
+
+    def veto_similarities(self, vectors: Vectors) -> list[Floats]:
+        """For each veto, the similarity of its most alike field."""
+        return [np.fmax.reduce(vectors.similarities(veto.fields)) for veto in self.vetoes]
+
+    def vetoed(self, vectors: Vectors) -> Mask:
+        """Vetoes x pairs."""
+        both = zip(self.veto_similarities(vectors), self.vetoes, strict=True)
+        vetoed = [similarity < veto.threshold for similarity, veto in both]
+        return np.array(vetoed, bool).reshape(len(self.vetoes), len(vectors))
+
+    def rows(self, fields: tuple[str, ...]) -> list[int]:
+        return [self.fields.index(name) for name in fields]
+
+    def to_dict(self) -> dict[str, Any]:
+        m, u = self.baseline.m.tolist(), self.baseline.u.tolist()
+        return {
+            "prior": self.prior,
+            "sizes": self.sizes,
+            "fields": {name: {"m": m[at], "u": u[at]} for at, name in enumerate(self.fields)},
+            "groups": [asdict(group) for group in self.groups],
+            "repeated": self.repeated,
+            "graded": self.graded,
+            "vetoes": [asdict(veto) for veto in self.vetoes],
+        }
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "MatchWeights":
+        fields = saved["fields"]
+        m, u = (
+            np.array([f[key] for f in fields.values()], float).reshape(len(fields), LEVELS)
+            for key in "mu"
+        )
+        if not (np.minimum(m, u) >= 0).all():
+            raise ValueError("m and u must be probabilities")
+        return cls(
+            FellegiSunter(tuple(fields), m, u, float(saved["prior"])),
+            tuple(
+                Group(tuple(g["fields"]), float(g["cap"]), float(g["floor"]))
+                for g in saved["groups"]
+            ),
+            tuple(saved["repeated"]),
+            tuple(saved["graded"]),
+            tuple(
+                Veto(v["name"], float(v["threshold"]), tuple(v["fields"])) for v in saved["vetoes"]
+            ),
+            tuple(map(int, saved["sizes"])),
+        )

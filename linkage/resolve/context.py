@@ -1,0 +1,144 @@
+"""What the other pairs say about a pair: its rivals in linkage, its cluster in deduplication."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from math import prod
+
+import numpy as np
+
+from linkage.arrays import Floats, Ints, Mask, logit, sigmoid
+from linkage.classify.fellegi_sunter import FellegiSunter
+from linkage.classify.known import CERTAIN
+from linkage.classify.weights import MatchWeights
+from linkage.clean.records import Records, pair_count
+from linkage.mode import Mode
+from linkage.resolve.clusters import cluster
+from linkage.resolve.one_to_one import availability
+
+MOST_FROM_CLUSTER = 12.0  # The log-odds that a pair can owe to its cluster.
+NEGLIGIBLE = -7.0  # Log-odds, after all that context could add.
+LEAST_FREE = 0.02  # However complete the overlap seems, some records may have no partner.
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Each pair's log-odds once its context is counted."""
+
+    log_odds: Floats
+    unrivalled: Floats | None = None  # The log of the chance that both records are free.
+    free_share: float = 1.0  # The same chance for a random pair.
+    clusters: Ints | None = None  # By record.
+
+    def of(self, pairs: slice) -> "Posterior":
+        unrivalled = None if self.unrivalled is None else self.unrivalled[pairs]
+        return Posterior(self.log_odds[pairs], unrivalled, self.free_share)
+
+    @cached_property
+    def probability(self) -> Floats:
+        return sigmoid(self.log_odds)
+
+
+@dataclass(frozen=True)
+class Context:
+    bounds: Ints  # Where each file's records start, and where the last end.
+    one_to_one: bool = False
+    clustered: bool = False
+    links: float = 0  # About how many there are.
+    shift: float = 0  # These files' prior log-odds, less the model's.
+    sources: Ints | None = None  # In one file, each record's source, if a source has no repeats.
+
+    @classmethod
+    def of(
+        cls, bounds: Ints, mode: Mode, weights: MatchWeights, sources: Ints | None = None
+    ) -> "Context":
+        """On files of other sizes, a model expects the same share of the records to link."""
+        shift = 0.0
+        if weights.sizes:
+            fitted = np.cumsum([0, *weights.sizes])
+            shift = float(np.log(_most_links_per_pair(bounds) / _most_links_per_pair(fitted)))
+        links = pair_count(bounds) * float(sigmoid(np.array(weights.prior + shift)))
+        return cls(bounds, mode.one_to_one, mode.clustered, links, shift, sources)
+
+    def with_sources(self, records: Records, model: FellegiSunter, notes: list[str]) -> "Context":
+        """A field on which an entity's records hardly ever agree tells where each came from."""
+        for name, m, u in zip(model.names, model.m, model.u, strict=True):
+            column = records.columns.get(name)
+            avoided = m[-1] < u[-1] / 10 and self.links * u[-1] > 50
+            if avoided and column and len(column.values) <= 64 and column.codes.min() >= 0:
+                notes.append(f"Duplicates differ in {name}, so records that share it are rivals.")
+                return replace(self, sources=column.codes)
+        return self
+
+    @property
+    def rivalled(self) -> bool:
+        return self.one_to_one or self.sources is not None
+
+    def least_log_odds(self, prior: float) -> float:
+        """No context can rescue a pair whose own log-odds are this low."""
+        free_share = self._free_share() if self.one_to_one else 1
+        # A cluster can also lift a pair, so where there are clusters the limit is lower.
+        limit = NEGLIGIBLE + np.log(free_share) - 2 * self.clustered - self.shift
+        return float(max(prior + 1e-3, limit))  # The prior is the odds of a random pair.
+
+    def weigh(self, left: Ints, right: Ints, log_odds: Floats, vetoed: Mask | None) -> Posterior:
+        """Count each pair's rivals, and then its cluster."""
+        posterior = self.rivals(left, right, log_odds)
+        if not self.clustered:
+            return posterior
+        odds, settled = posterior.log_odds, np.abs(log_odds) >= CERTAIN
+        if vetoed is not None and not self.one_to_one:
+            # No rival will speak against a twin here, so a vetoed pair must not join two clusters.
+            odds = np.where(vetoed & ~settled, np.minimum(odds, -1), odds)
+        pull = sigmoid(odds)
+        # A settled match outweighs all other pairs, and a settled nonmatch outweighs even that.
+        pull[settled] = np.where(log_odds[settled] > 0, 1e6, -1e12)
+        clusters, support = cluster(left, right, pull, self.bounds, self.one_to_one)
+        # A mean of probabilities understates what several pairs that agree can show.
+        together = np.minimum(2 * logit(support), MOST_FROM_CLUSTER).astype(np.float32)
+        joined = clusters[left] == clusters[right]
+        grouped = np.where(joined, np.maximum(odds, together), np.minimum(odds, together))
+        return replace(posterior, log_odds=np.where(settled, odds, grouped), clusters=clusters)
+
+    def rivals(
+        self, left: Ints, right: Ints, log_odds: Floats, stop: int | None = None
+    ) -> Posterior:
+        """Count rivals alone. With `stop`, the pairs are those of the left records before it."""
+        if not self.rivalled:
+            return Posterior(log_odds)
+        free_share = self._free_share(stop)
+        # A pair whose records are both still free is that much likelier than a random one.
+        raised = log_odds - np.float32(np.log(free_share))
+        unrivalled = availability(*self.slots(left, right), raised)
+        return Posterior(raised + unrivalled, unrivalled, free_share)
+
+    def slots(self, left: Ints, right: Ints) -> tuple[Ints, Ints]:
+        """A record has one slot for a partner from each other file. Which does each pair fill?"""
+        files = len(self._sizes)
+        if self.sources is None and files == 2:
+            return left, right
+        file = np.repeat(np.arange(files), self._sizes) if self.sources is None else self.sources
+        a, b = left * np.int64(files) + file[right], right * np.int64(files) + file[left]
+        forward = file[left] <= file[right]
+        return np.where(forward, a, b), np.where(forward, b, a)
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        return np.diff(self.bounds) if self.sources is None else np.bincount(self.sources)
+
+    def _free_share(self, stop: int | None = None) -> float:
+        """(1 - links / left slots) * (1 - links / right slots)."""
+        sizes = self._sizes
+        lefts = sizes if stop is None else np.diff(np.minimum(self.bounds, stop))
+        slots = (
+            lefts @ np.arange(len(sizes))[::-1],
+            sizes @ np.append(0, np.cumsum(lefts > 0)[:-1]),
+        )
+        return prod(max(1 - self.links / (int(n) + 2), LEAST_FREE) for n in slots)
+
+
+def _most_links_per_pair(bounds: Ints) -> float:
+    """The share of all pairs that are links if every record that can have a partner has one."""
+    sizes = np.diff(bounds).tolist()
+    links = sum(map(min, combinations(sizes, 2))) if len(sizes) > 1 else sizes[0] / 2
+    return max(links, 1) / max(pair_count(bounds), 1)

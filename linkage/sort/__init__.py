@@ -1,1 +1,0 @@
-"""From similarities to classes."""

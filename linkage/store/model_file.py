@@ -1,0 +1,73 @@
+"""model.json: a job and a sorter."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from electre import Model
+from linkage.classify.electre_tri import Sorter
+from linkage.classify.weights import MatchWeights
+from linkage.compare.vectors import Vectors
+from linkage.errors import InputError
+from linkage.job import Job
+from linkage.store.atomic import replacing
+
+FORMAT = 2
+
+
+def save_model(job: Job, sorter: Sorter, path: Path) -> None:
+    saved = {
+        "format": FORMAT,
+        "job": job.model_dump(mode="json", exclude_none=True),
+        "match_weights": sorter.weights.to_dict(),
+        "electre": sorter.electre.to_dict(),
+        "slope": sorter.slope,
+        "thresholds": sorter.thresholds,
+        "fellegi_sunter_thresholds": sorter.baseline_thresholds,
+    }
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(saved, indent=1) + "\n")
+
+
+def load_model(path: str | Path) -> tuple[Job, Sorter]:
+    try:
+        content = Path(path).expanduser().read_bytes()
+        saved = json.loads(content, parse_float=_finite, parse_constant=_finite)
+        if saved["format"] == 1:
+            saved = _from_format_1(saved)
+        elif saved["format"] != FORMAT:
+            raise ValueError(f"its format is {saved['format']!r}, and we read up to {FORMAT}")
+        weights = MatchWeights.from_dict(saved["match_weights"])
+        model = Model.from_dict(saved["electre"])
+        if model.profiles.shape != (2, len(weights.criterion_names) + len(weights.vetoes) + 1):
+            raise ValueError("it needs two profiles, with a value for each criterion")
+        low, high = map(float, saved["thresholds"])
+        least, most = map(float, saved["fellegi_sunter_thresholds"])
+        sorter = Sorter(weights, model, float(saved["slope"]), (low, high), (least, most))
+        # Scoring one pair finds whatever else does not fit together.
+        sorter.log_odds(Vectors.of(np.ones((1, len(weights.fields))), weights.fields))
+        return Job.load(dict(saved["job"])), sorter
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is not a linkage model: {cause}") from None
+
+
+def _from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had other keys, and held neither the job nor the sizes of the files."""
+    vetoes = [one | {"threshold": one["least"]} for one in saved["teacher"]["traits"]]
+    return saved | {
+        "job": {},
+        "match_weights": saved["teacher"] | {"vetoes": vetoes, "sizes": []},
+        "electre": saved["model"],
+        "thresholds": saved["cuts"],
+        "fellegi_sunter_thresholds": saved["baseline_cuts"],
+    }
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"it holds {text} where a number should be")
+    return number

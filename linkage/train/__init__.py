@@ -1,0 +1,1 @@
+"""Fit a model: the loop, EM, the training set and the thresholds."""

@@ -1,0 +1,82 @@
+"""The fitting loop: block, estimate the match weights, block again, train, and set thresholds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from linkage import stages
+from linkage.arrays import Floats
+from linkage.blocking import Blocked, MoreLabels, block, one_blas_thread
+from linkage.classify.assign import Scores
+from linkage.classify.electre_tri import Sorter
+from linkage.compare.candidates import UNBLOCKED
+from linkage.engine import in_chunks
+from linkage.errors import InputError
+from linkage.options import FitOptions, job_of
+from linkage.resolve.context import MOST_FROM_CLUSTER
+from linkage.rounds import TRAINED_ON, Found
+from linkage.train.examples import fit_classifier, fit_electre, training_set
+from linkage.train.thresholds import place_thresholds
+from linkage.train.weights import estimate_weights
+
+PAIR_ROUNDS, MOST_ROUNDS = 300_000, 5  # Many examples need few rounds; few can afford many.
+
+
+def fit_sorter(
+    inputs: Sequence[Any], options: FitOptions, more_labels: MoreLabels | None = None
+) -> tuple[Sorter, Blocked, Scores]:
+    """The sorter, with the pairs and scores that it was fitted on, which need not be made twice."""
+    job, classifier = job_of(options), options.get("classifier")
+    if classifier is not None:
+        job = job.completed(method="classifier")
+    elif job.method == "classifier":
+        raise InputError("The method 'classifier' needs `classifier=` in Python.")
+    blocked = block(inputs, job, options, estimate_weights, more_labels, options.get("resume"))
+    found = blocked.found
+    vectors = stages.compare(blocked.pairs, found.weights)
+    with blocked.progress.stage("training"), one_blas_thread():
+        sorter, own = _train(replace(vectors, known=blocked.training_labels), found, classifier)
+        scores = stages.score(vectors, sorter, job.method, own)
+        sorter = place_thresholds(sorter, vectors, scores, job, found.missed_share)
+    blocked.checkpoints.clear()
+    return sorter, blocked, scores
+
+
+def _train(
+    vectors: stages.ComparisonVectors, found: Found, classifier: Any
+) -> tuple[Sorter, Floats]:
+    """The sorter, its thresholds yet to be set, and the pairs' own log-odds.
+
+    The first round's examples are labelled by the match weights in context, and each later
+    round's by the Electre Tri model of the round before.
+    """
+    pairs, context, weights, seed = (
+        vectors.candidates,
+        vectors.context,
+        found.weights,
+        found.job.seed,
+    )
+    at = slice(None)  # The pairs of the records for which every pass was run.
+    if any(one.training for one in found.job.passes or []):
+        at = slice(int(np.searchsorted(pairs.left, np.int32(TRAINED_ON))))
+    strict_passes = sum(not one["leftover"] for one in found.yields)
+    loose = (pairs.passes[at] >= strict_passes) & (pairs.passes[at] != UNBLOCKED)
+    visible = np.where(loose, np.float32(found.leftover_share), 1)
+    own, fit = in_chunks(lambda at: weights.log_odds(pairs.vectors[at]), len(pairs)), None
+    # Without rivals no pair is a sure nonmatch, and more rounds would only repeat a guess.
+    rounds = min(PAIR_ROUNDS // (len(pairs) + 1), MOST_ROUNDS) if context.rivalled else 1
+    for step in range(max(rounds, 1)):
+        posterior = stages.in_context(vectors, weights, own)
+        labelled = pairs.vectors[at], own[at], posterior.of(at), visible, weights
+        fit = fit_electre(training_set(*labelled, seed + step), weights, fit)
+        offset = float(np.log(posterior.free_share))
+        lowest = offset - fit.slope * fit.model.cutting_level
+        most_context = MOST_FROM_CLUSTER - lowest if context.clustered else -offset
+        sorter = Sorter.build(weights, fit, offset, most_context)
+        own = sorter.log_odds(pairs.vectors)
+    if classifier is not None:
+        fitted = fit_classifier(classifier, training_set(*labelled, seed), weights, offset, seed)
+        sorter, own = replace(sorter, classifier=fitted), fitted(pairs.vectors)
+    return sorter, own
