@@ -38,6 +38,7 @@ class LinkageModel:
 
     job: Job
     sorter: Sorter
+    planned: bool = False  # Passes that we planned are planned anew for far larger inputs.
     objects: Mapping[str, Any] = field(default_factory=dict)  # The user's `index` and `compare`.
 
     @property
@@ -98,7 +99,7 @@ class LinkageModel:
 
     def save(self, path: str | Path) -> None:
         """Write the model as JSON. The user's own Python objects are not saved with it."""
-        save_model(self.job, self.sorter, Path(path).expanduser())
+        save_model(self.job, self.sorter, self.planned, Path(path).expanduser())
 
     @classmethod
     def load(cls, path: str | Path) -> "LinkageModel":
@@ -138,7 +139,7 @@ class Run(Result):
     @property
     def model(self) -> LinkageModel:
         """The model that made this run, ready for other inputs."""
-        return LinkageModel(self.job, self.sorter, self.objects)
+        return LinkageModel(self.job, self.sorter, self.planned, self.objects)
 
     @cached_property
     def links(self) -> "pd.DataFrame":
@@ -238,6 +239,7 @@ def finish(model: LinkageModel, blocked: Blocked, scores: Scores | None = None) 
     run = Run(
         job=model.job,
         sorter=model.sorter,
+        planned=blocked.planned,
         roster=vectors.roster,
         context=vectors.context,
         known=vectors.known,
@@ -266,4 +268,5 @@ def _block(
         )
     given = {name: value for name, value in options.items() if value is not None}
     options = cast(ApplyOptions, {**model.objects, **given})
-    return block(inputs, job, options, model.sorter.weights, more_labels)
+    planned = model.planned and given.keys().isdisjoint(("job", "passes", "leftover_passes"))
+    return block(inputs, job, options, model.sorter.weights, more_labels, planned=planned)

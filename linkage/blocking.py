@@ -29,6 +29,8 @@ from linkage.rounds import Estimate, Found, Rounds
 from linkage.stages import Pairs
 from linkage.store.checkpoints import Checkpoints
 
+OUTGROWN = 2  # With this many times the records, a pass makes twice the pairs for each record.
+
 # From the job's known pairs to those to use and those to train on, such as a folder's verdicts.
 MoreLabels = Callable[[Known, Prepared], tuple[Known, Known]]
 
@@ -39,6 +41,7 @@ class Blocked:
 
     pairs: Pairs
     found: Found
+    planned: bool
     training_labels: Known
     homes: Ints | None
     inputs: Sequence[Any]
@@ -55,8 +58,12 @@ def block(
     weights: MatchWeights | Estimate,
     more_labels: MoreLabels | None = None,
     resume: str | Path | None = None,
+    planned: bool = False,
 ) -> Blocked:
-    """`weights` are a frozen model's, or else the way to estimate them."""
+    """`weights` are a frozen model's, or else the way to estimate them.
+
+    `planned` says that the job's passes are not the user's, but were planned for the model's files.
+    """
     frozen = weights if isinstance(weights, MatchWeights) else None
     progress, notes = Progress(bool(options.get("progress"))), list[str]()
     given = ["model"] * bool(frozen) + ["classifier"] * (job.method == "classifier")
@@ -67,6 +74,12 @@ def block(
             needed = frozen.fields if frozen else ()
             prepared = prepare(inputs, job, notes, options.get("compare") is None, needed)
             job, records = prepared.job, prepared.records
+            if planned and frozen and len(records) > OUTGROWN * sum(frozen.sizes):
+                job = job.completed(passes=None, leftover_passes=None)
+                notes.append(
+                    "The inputs are far larger than the model's, so passes were planned anew."
+                )
+            planned = planned or (job.passes is None and options.get("index") is None)
             known = _known(options.get("labels"), prepared)
             known, labels = more_labels(known, prepared) if more_labels else (known, known)
             own_pairs, compare = _comparing(prepared, options)
@@ -101,7 +114,7 @@ def block(
         lambda: kept.vectors,
     )
     described = prepared.inputs, given, notes
-    return Blocked(pairs, found, labels, rounds.homes, *described, progress, saved)
+    return Blocked(pairs, found, planned, labels, rounds.homes, *described, progress, saved)
 
 
 def one_blas_thread() -> threadpool_limits:

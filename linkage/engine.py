@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Generic, Protocol, TypeVar
@@ -13,6 +13,7 @@ import numpy as np
 from linkage.errors import InputError
 
 CHUNK = 32_768
+MOST_LOSSES = 5  # Of the work's data, in one map on a cluster.
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -68,10 +69,19 @@ def on_cluster(client: Any) -> Engine:
         items: Iterable[Item],
         meanwhile: Callable[[], object] | None = None,
     ) -> Iterator[Result]:
-        # Every worker holds the work's data, so that losing one loses nothing.
-        (shared,) = client.scatter([work], broadcast=True, hash=False)
-        futures = (client.submit(_call, shared, item, pure=False) for item in items)
-        return _in_order(futures, 4 * sum(client.nthreads().values()), meanwhile)
+        items, done, losses = list(items), 0, 0
+        while True:
+            (shared,) = client.scatter([work], broadcast=True, hash=False)
+            futures = (client.submit(_call, shared, item, pure=False) for item in items[done:])
+            try:
+                for result in _in_order(futures, 4 * sum(client.nthreads().values()), meanwhile):
+                    done += 1
+                    yield result
+                return
+            except CancelledError:
+                # Dask prunes spare copies, so a dead worker may have held the work's only one.
+                if (losses := losses + 1) > MOST_LOSSES:
+                    raise
 
     return run
 

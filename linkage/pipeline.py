@@ -84,4 +84,4 @@ def _fit(
         for name in ("index", "compare")
         if (given := options.get(name)) is not None and not hasattr(given, "levels")
     }
-    return LinkageModel(blocked.found.job, sorter, objects), blocked, scores
+    return LinkageModel(blocked.found.job, sorter, blocked.planned, objects), blocked, scores

@@ -27,6 +27,7 @@ from linkage.resolve.households import linked_households
 class Result:
     job: Job
     sorter: Sorter
+    planned: bool  # Whether the passes were planned from the data.
     roster: RecordKeys
     context: Context
     known: Known

@@ -48,8 +48,19 @@ def attribute(
 ) -> Attributions:
     """Attribute the texts of `unknown` (`id,text`) to the authors of `known` (`author,text`).
 
-    Each is a path or a data frame. `author` is always the best of the known authors. If the text's
-    `fit` is below `min_fit`, the `verdict` says that even this one does not fit.
+    Parameters
+    ----------
+    known, unknown
+        Paths or frames.
+    method
+        'combined', or 'ppm' for the paper's method alone.
+    variant
+        How texts are spelt for the PPM models.
+    normalisation
+        How the authors' scores are made comparable.
+    min_fit
+        `author` is always the best of the known authors. If the text's `fit` is below this, the
+        `verdict` says that even this one does not fit.
     """
     if method not in METHODS:
         raise InputError(f"There is no method {method!r}. {suggest(method, METHODS)}")

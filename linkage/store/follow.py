@@ -39,8 +39,9 @@ from linkage.store.verdict_log import read_log, read_sample
 TRAIL = pa.schema(
     {
         "mention": pa.string(),
-        "source": pa.string(),  # Null while the record is gone.
+        "source": pa.string(),  # That which has taken the place of the record's first source.
         "id": pa.string(),
+        "gone": pa.bool_(),
         "origin": pa.string(),  # The file that last held the record, as JSON.
         "fingerprint": pa.uint64(),  # 0 if it is not known.
         "unique": pa.bool_(),  # Whether no other record of that file had the fingerprint.
@@ -65,7 +66,9 @@ class Inputs:
                 return sources
         return []
 
-    def fingerprinted(self) -> RecordKeys:
+    @cached_property
+    def keys(self) -> RecordKeys:
+        """With fingerprints, if they can be had. A run that was loaded has none at hand."""
         if self.roster.fingerprints or not self.sources:
             return self.roster
         return replace(self.roster, fingerprints=fingerprints_of(self.sources, self.job))
@@ -80,7 +83,8 @@ def locate_mentions(
         source, id = rows[f"source_{side}"], rows[f"id_{side}"]
         if trail is not None:
             at = pc.index_in(_mentions(rows, side), trail["mention"].combine_chunks())
-            source = pc.if_else(at.is_null(), source, trail["source"].take(at))
+            now = pc.if_else(trail["gone"], None, trail["source"])
+            source = pc.if_else(at.is_null(), source, now.take(at))
             id = pc.if_else(at.is_null(), id, trail["id"].take(at))
         named |= {f"source_{side}": source, f"id_{side}": id}
     return roster.locate_pairs(pa.table(named))
@@ -104,7 +108,7 @@ def follow(folder: Path, new: Inputs) -> tuple[RecordKeys, pa.Table | None]:
     """The new run's keys, with fingerprints if they can be had, and its trail in this folder."""
     info, secret, old = read_run_file(folder), None, None
     if "inputs" not in info:
-        return new.fingerprinted(), None
+        return new.keys, None
     # Whatever of the earlier run is damaged or closed to us, we do without.
     with suppress(InputError):
         old = read_keys(read_state(folder, "records", info), info)
@@ -112,93 +116,92 @@ def follow(folder: Path, new: Inputs) -> tuple[RecordKeys, pa.Table | None]:
         old = with_fingerprints(old, folder, info, secret)
     trail = read_trail(folder, secret)
     if old and old.digest == new.roster.digest and old.ids.equals(new.roster.ids):
-        return (
-            old if old.fingerprints and not new.roster.fingerprints else new.fingerprinted()
-        ), trail
-    roster = new.fingerprinted()
-    keys = _mentioned_keys(folder, info["inputs"], old, trail)
-    return roster, _found_again(keys, roster, new) if len(keys) else None
+        fingerprints = new.roster.fingerprints or old.fingerprints
+        return replace(new, roster=replace(new.roster, fingerprints=fingerprints)).keys, trail
+    keys = _mentioned_keys(folder, info["inputs"], old, trail or TRAIL.empty_table())
+    return new.keys, _found_again(keys, new) if len(keys) else None
 
 
 def _mentioned_keys(
-    folder: Path, files: list[dict[str, Any]], old: RecordKeys | None, trail: pa.Table | None
+    folder: Path, files: list[dict[str, Any]], old: RecordKeys | None, trail: pa.Table
 ) -> pa.Table:
     """The whole key of every record that the folder's log or sample names."""
-    parts = [
-        pa.table(
-            [_mentions(rows, side), rows[f"source_{side}"], rows[f"id_{side}"]], TRAIL.names[:3]
-        )
+    columns = TRAIL.names[:3]
+    named = pa.concat_tables(
+        pa.table([_mentions(rows, side), rows[f"source_{side}"], rows[f"id_{side}"]], columns)
         for rows in (read_log(folder), read_sample(folder))
         for side in "ab"
-    ]
-    named, trail = pa.concat_tables(parts), trail or TRAIL.empty_table()
+    ).drop_null()
     named = named.filter(pc.invert(pc.is_in(named["mention"], trail["mention"].combine_chunks())))
-    present = pa.concat_tables([named, trail.select(TRAIL.names[:3])])
-    keys = [trail.filter(trail["source"].is_null())]
-    for file, described in enumerate(files):
-        own = present.filter(pc.equal(present["source"], described["name"]))
-        origin = {name: described[name] for name in ("name", "sha256", "id")}
-        origin["run"] = [one["sha256"] for one in files]
+    present = pa.concat_tables([named, trail.filter(pc.invert(trail["gone"])).select(columns)])
+    keys, names = [trail.filter(trail["gone"])], [file["name"] for file in files]
+    for source in present["source"].unique().to_pylist():
+        own = present.filter(pc.equal(present["source"], source))
+        file = names.index(source) if source in names else None
+        origin = {} if file is None else {key: files[file][key] for key in ("sha256", "id")}
         hashes: Ints = np.zeros(len(own), np.uint64)
         unique = np.zeros(len(own), bool)
-        if old and old.fingerprints:
+        if file is not None and old and old.fingerprints:
             origin["columns"], every = old.fingerprints.columns[file], old.fingerprints_of(file)
             hashes = np.append(every, np.uint64(0))[_positions(own["id"], old.ids_of(file))]
             unique = _only_holders(hashes, every) >= 0
-        more = pa.repeat(json.dumps(origin), len(own)), hashes, unique
+        more = np.zeros(len(own), bool), pa.repeat(json.dumps(origin), len(own)), hashes, unique
         keys.append(pa.table([*own.columns, *more], schema=TRAIL))
-    # A mention of a source that the run did not have can never be placed.
-    names = pa.array([described["name"] for described in files])
-    lost = named.filter(pc.invert(pc.is_in(named["source"], names)))
-    keys.append(pa.concat_tables([TRAIL.empty_table(), lost], promote_options="default"))
-    keys[-1] = _with(keys[-1], fingerprint=np.zeros(len(lost), np.uint64))
     return pa.concat_tables(keys)
 
 
-def _found_again(keys: pa.Table, roster: RecordKeys, new: Inputs) -> pa.Table:
-    """Give each earlier file the new one that fits it best, and look for its records there."""
-    offers = []
-    for text in keys["origin"].unique().drop_null().to_pylist():
-        at, origin = pc.indices_nonzero(pc.equal(keys["origin"], text)).to_numpy(), json.loads(text)
-        own, files = keys.take(at), range(len(roster.names))
-        hashes = [roster.fingerprints_of(file) if roster.fingerprints else None for file in files]
-        found = [_look_for(own, origin, roster, file, hashes[file]) for file in files]
-        if "columns" in origin and not any((rows >= 0).any() for rows in found):
-            # The new run compares other columns, so fingerprint it on the earlier ones.
-            hashes = [source.fingerprints(origin["columns"]) for source in new.sources] or hashes
-            found = [_look_for(own, origin, roster, file, hashes[file]) for file in files]
-        for file, rows in enumerate(found):
-            described = roster.files[file]
-            unchanged, namesake = (described[key] == origin[key] for key in ("sha256", "name"))
-            fit = unchanged, (rows >= 0).sum(), _same_ids(own, roster, file, rows), namesake
-            offers.append((fit, text, (file, *origin["run"]), at, rows))
+def _found_again(keys: pa.Table, new: Inputs) -> pa.Table:
+    """Give each earlier source the new one that fits it best, and look for its records there."""
+    roster, origins = new.keys, keys["origin"].unique().to_pylist()
+    rows = np.full((len(roster.names), len(keys)), -1)  # Each key's row in each new file.
+    unchanged = np.zeros(rows.shape, bool)
+    for text in origins:
+        at, origin = np.flatnonzero(pc.equal(keys["origin"], text)), json.loads(text)
+        rows[:, at] = _look_for(keys.take(at), origin, new)
+        unchanged[:, at] = [[file["sha256"] == origin.get("sha256")] for file in roster.files]
 
-    rows_now, taken = np.full(len(keys), -1), set[Any]()
-    for _, origin_text, use, at, rows in sorted(offers, key=lambda offer: offer[0], reverse=True):
-        if taken.isdisjoint({origin_text, use}):  # Two files of one run never become one.
-            taken |= {origin_text, use}
-            rows_now[at] = np.where(rows < 0, -1, rows + roster.starts[use[0]])
-    now = pa.array(rows_now, mask=rows_now < 0)
-    sources = roster.sources(np.arange(len(roster.ids))).take(now).cast(pa.string())
-    return _with(keys, source=sources, id=pc.coalesce(roster.ids.take(now), keys["id"]))
+    fits, sources = {}, keys["source"].to_numpy()
+    for file, name in enumerate(roster.names):
+        ids = roster.ids_of(file).take(pa.array(rows[file], mask=rows[file] < 0))
+        same_id = pc.equal(ids, keys["id"]).fill_null(False).to_numpy()
+        for source in set(sources):
+            signs = unchanged[file], rows[file] >= 0, same_id
+            fits[source, file] = *(sign[sources == source].sum() for sign in signs), source == name
+    successors: dict[str, int] = {}
+    for source, file in sorted(sorted(fits), key=fits.__getitem__, reverse=True):
+        if source not in successors and file not in successors.values():
+            successors[source] = file
 
-
-def _look_for(
-    keys: pa.Table, origin: dict[str, Any], roster: RecordKeys, file: int, hashes: Ints | None
-) -> Ints:
-    """Each key's row in a file: that with its id and fingerprint, else the fingerprint's only."""
-    by_id, wanted = _positions(keys["id"], roster.ids_of(file)), keys["fingerprint"].to_numpy()
-    if hashes is None or not wanted.any():  # Ids alone hold only in the very same file.
-        same_file = all(roster.files[file][key] == origin[key] for key in ("sha256", "id"))
-        return by_id if same_file else np.full(len(keys), -1)
-    confirmed = (by_id >= 0) & (np.append(hashes, np.uint64(0))[by_id] == wanted)
-    moved = np.where(keys["unique"].to_numpy(), _only_holders(wanted, hashes), -1)
-    return np.where(confirmed, by_id, moved)
+    now, sources_now = np.full(len(keys), -1), sources.copy()
+    for source, file in successors.items():
+        own = sources == source
+        now[own] = np.where(rows[file] < 0, -1, rows[file] + roster.starts[file])[own]
+        sources_now[own] = roster.names[file]
+    ids = pc.coalesce(roster.ids.take(pa.array(now, mask=now < 0)), keys["id"])
+    return _with(keys, source=sources_now, id=ids, gone=now < 0)
 
 
-def _same_ids(keys: pa.Table, roster: RecordKeys, file: int, rows: Ints) -> int:
-    ids = roster.ids_of(file).take(pa.array(rows, mask=rows < 0))
-    return pc.sum(pc.equal(ids, keys["id"]), min_count=0).as_py()
+def _look_for(keys: pa.Table, origin: dict[str, Any], new: Inputs) -> Ints:
+    """Files x keys: the row with a key's id and fingerprint, else the only one with the latter."""
+    roster, wanted = new.keys, keys["fingerprint"].to_numpy()
+    by_id = np.array([_positions(keys["id"], roster.ids_of(f)) for f in range(len(roster.names))])
+    if not (roster.fingerprints and wanted.any()):  # Ids alone hold only in the very same file.
+        same = [[all(f[key] == origin.get(key) for key in ("sha256", "id"))] for f in roster.files]
+        return np.where(same, by_id, -1)
+
+    def rows_in(file: int, hashes: Ints | None) -> Ints:
+        if hashes is None:
+            return np.full(len(keys), -1)
+        confirmed = np.append(hashes, np.uint64(0))[by_id[file]] == wanted
+        moved = np.where(keys["unique"].to_numpy(), _only_holders(wanted, hashes), -1)
+        return np.where(wanted == 0, -1, np.where(confirmed, by_id[file], moved))
+
+    rows = np.array([rows_in(file, roster.fingerprints_of(file)) for file in range(len(by_id))])
+    for file, columns in enumerate(roster.fingerprints.columns):
+        # Where the new run compares other columns, the file is hashed on the earlier ones.
+        if list(columns) != origin["columns"] and (rows[file] < 0).all() and new.sources:
+            rows[file] = rows_in(file, new.sources[file].fingerprints(origin["columns"]))
+    return rows
 
 
 def _only_holders(wanted: Ints, hashes: Ints) -> Ints:

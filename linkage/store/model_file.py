@@ -18,10 +18,11 @@ from linkage.store.atomic import replacing
 FORMAT = 2
 
 
-def save_model(job: Job, sorter: Sorter, path: Path) -> None:
+def save_model(job: Job, sorter: Sorter, planned: bool, path: Path) -> None:
     saved = {
         "format": FORMAT,
         "job": job.model_dump(mode="json", exclude_none=True),
+        "planned_passes": planned,
         "match_weights": sorter.weights.to_dict(),
         "electre": sorter.electre.to_dict(),
         "slope": sorter.slope,
@@ -32,7 +33,7 @@ def save_model(job: Job, sorter: Sorter, path: Path) -> None:
         draft.write_text(json.dumps(saved, indent=1) + "\n")
 
 
-def load_model(path: str | Path) -> tuple[Job, Sorter]:
+def load_model(path: str | Path) -> tuple[Job, Sorter, bool]:
     try:
         content = Path(path).expanduser().read_bytes()
         saved = json.loads(content, parse_float=_finite, parse_constant=_finite)
@@ -49,7 +50,7 @@ def load_model(path: str | Path) -> tuple[Job, Sorter]:
         sorter = Sorter(weights, model, float(saved["slope"]), (low, high), (least, most))
         # Scoring one pair finds whatever else does not fit together.
         sorter.log_odds(Vectors.of(np.ones((1, len(weights.fields))), weights.fields))
-        return Job.load(dict(saved["job"])), sorter
+        return Job.load(dict(saved["job"])), sorter, bool(saved["planned_passes"])
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path} is not a linkage model: {cause}") from None
@@ -60,6 +61,7 @@ def _from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
     vetoes = [one | {"threshold": one["least"]} for one in saved["teacher"]["traits"]]
     return saved | {
         "job": {},
+        "planned_passes": False,
         "match_weights": saved["teacher"] | {"vetoes": vetoes, "sizes": []},
         "electre": saved["model"],
         "thresholds": saved["cuts"],

@@ -65,7 +65,8 @@ def read_run(place: StrPath) -> Result:
         raise InputError(f"{place} has format {info.get('format')!r}. It needs a later release.")
     for name in ("state/job.toml", "state/model.json"):
         read_output(folder, name, info["outputs"])
-    job, (_, sorter) = Job.load(folder / "state/job.toml"), load_model(folder / "state/model.json")
+    job = Job.load(folder / "state/job.toml")
+    _, sorter, planned = load_model(folder / "state/model.json")
     pairs, records, known, taught = on_threads(lambda n: read_state(folder, n, info), STATE_TABLES)
     numbers = {name: records[name].to_numpy() for name in records.column_names if name != "id"}
     roster = read_keys(records, info)
@@ -74,6 +75,7 @@ def read_run(place: StrPath) -> Result:
     return Result(
         job=job,
         sorter=sorter,
+        planned=planned,
         roster=roster,
         context=Context.of(roster.bounds, mode, sorter.weights, numbers.get("source")),
         known=Known.from_table(known),
@@ -92,7 +94,7 @@ def _write_state(run: Result, draft: Path, out: StrPath, info: dict[str, Any]) -
     # The user may edit these two for another run, so this one keeps its own.
     for place in (draft, draft / "state"):
         (place / "job.toml").write_text(run.job.to_toml(), encoding="utf-8")
-        save_model(run.job, run.sorter, place / "model.json")
+        save_model(run.job, run.sorter, run.planned, place / "model.json")
     pairs, assigned = run.candidates.to_table(), run.assignments.table
     pairs = pa.table(pairs.columns + assigned.columns, pairs.column_names + assigned.column_names)
     by_record = {

@@ -119,8 +119,10 @@ def test_a_runs_job_reproduces_it(tmp_path, count, with_model):
     command(verb, *paths, "--no-report", "--out", first)
     model = ["--model", first / "model.json"] * with_model
     command(verb, *paths, "--no-report", "--out", second, "--job", first / "job.toml", *model)
-    for name in (*RESULTS, "job.toml", "model.json"):
+    for name in (*RESULTS, "job.toml"):
         assert (second / name).read_bytes() == (first / name).read_bytes()
+    models = [json.loads((folder / "model.json").read_text()) for folder in (first, second)]
+    assert models[0] == models[1] | {"planned_passes": True}
     assert "identical" in command("reproduce", second)
 
 
