@@ -50,6 +50,7 @@ class ElectreTri(ClassifierMixin, BaseEstimator):
         self.rule = rule
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the profiles, thresholds, weights and lambda on labelled alternatives."""
         X, labels = validate_data(self, X, y, **ACCEPTED)
         check_classification_targets(labels)
         seen, codes = np.unique(labels, return_inverse=True)
@@ -73,6 +74,7 @@ class ElectreTri(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> Array:
+        """Each alternative's class, by the estimator's rule."""
         X = self._checked(X)
         return self.ranked_classes_[self.model_.assign(X, self.rule)]
 

@@ -95,10 +95,11 @@ def block(
         saved = Checkpoints(None if given else resume, identity, notes)
         rounds = Rounds(records, job, compare, labels, engine, progress)
         estimate = partial(_frozen, weights) if isinstance(weights, MatchWeights) else weights
-        with progress.stage("strict passes"), one_blas_thread():
-            found = saved.stage("strict", partial(rounds.strict, estimate, own_pairs))
-        with progress.stage("leftover passes"):
-            found = saved.stage("leftover", partial(rounds.leftover, found))
+        with one_blas_thread():
+            with progress.stage("strict passes"):
+                found = saved.stage("strict", partial(rounds.strict, estimate, own_pairs))
+            with progress.stage("leftover passes"):
+                found = saved.stage("leftover", partial(rounds.leftover, found))
     context, kept = rounds.context(found.weights), found.candidates
     if records.within and not job.many:
         context = context.with_sources(records, found.weights.baseline, notes)

@@ -135,6 +135,7 @@ class Job(Strict):
         return self.of_first_input()
 
     def of_first_input(self) -> "Job":
+        """The job as it concerns its first input alone."""
         fields = {
             n: f.model_copy(update={"columns": f.columns_in(0)}) for n, f in self.fields.items()
         }

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from linkage.arrays import Ints, pair_keys
+from linkage.arrays import Ints, Mask, pair_keys
 from linkage.record_keys import RecordKeys
 
 if TYPE_CHECKING:
@@ -21,13 +21,21 @@ class Listing:
     table: pa.Table
 
     @classmethod
-    def of_pairs(cls, roster: RecordKeys, left: Ints, right: Ints, columns: pa.Table) -> "Listing":
-        """`id_a,id_b` and the columns, in the order of the inputs' rows."""
-        sides = roster.pair_rows(left, right)
+    def of_pairs(
+        cls,
+        roster: RecordKeys,
+        left: Ints,
+        right: Ints,
+        columns: pa.Table,
+        chosen: Mask | None = None,
+    ) -> "Listing":
+        """`id_a,id_b` and the columns, for all pairs or the chosen, in the order of the rows."""
+        at = np.arange(len(left)) if chosen is None else np.flatnonzero(chosen)
+        sides = roster.pair_rows(left[at], right[at])
         order = np.argsort(pair_keys(*sides))
         a, b = (rows[order] for rows in sides)
         listed = {"id_a": roster.ids.take(a), "id_b": roster.ids.take(b)}
-        listed |= dict(zip(columns.column_names, columns.take(order).columns, strict=True))
+        listed |= dict(zip(columns.column_names, columns.take(at[order]).columns, strict=True))
         if len(roster.names) > 2:
             listed |= {"source_a": roster.sources(a), "source_b": roster.sources(b)}
         return cls(roster, {"id_a": a, "id_b": b}, pa.table(listed))

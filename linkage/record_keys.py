@@ -80,8 +80,8 @@ class RecordKeys:
         return self.fingerprints.hashes[self.starts[file] : self.starts[file + 1]]
 
     def sources(self, rows: Ints) -> pa.DictionaryArray:
-        files = np.searchsorted(self.starts[1:-1], rows, "right").astype(np.int16)
-        return pa.DictionaryArray.from_arrays(files, self.names)
+        file = np.repeat(np.arange(len(self.names), dtype=np.int16), np.diff(self.starts))
+        return pa.DictionaryArray.from_arrays(file[rows], self.names)
 
     def slots(self, rows_a: Ints, rows_b: Ints) -> Ints:
         """A record has one slot for a partner from each file. A pair fills these two."""

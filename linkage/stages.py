@@ -164,9 +164,8 @@ def resolve(decisions: Decisions) -> Entities:
 def list_links(
     roster: RecordKeys, pairs: Candidates, assignments: Assignments, chosen: Mask | None = None
 ) -> Listing:
-    at = np.arange(len(pairs)) if chosen is None else np.flatnonzero(chosen)
-    columns = assignments.table.drop_columns(["own", "context"]).take(at)
-    return Listing.of_pairs(roster, pairs.left[at], pairs.right[at], columns)
+    columns = assignments.table.drop_columns(["own", "context"])
+    return Listing.of_pairs(roster, pairs.left, pairs.right, columns, chosen)
 
 
 def entity_numbers(roster: RecordKeys, clusters: Ints) -> Ints:

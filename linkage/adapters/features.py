@@ -69,6 +69,7 @@ class Similarity(BaseCompareFeature):
         return score_rows
 
     def scores(self, a: pd.Series, b: pd.Series, rows_a: Ints, rows_b: Ints) -> Floats:
+        """Score pairs of rows, on all cores."""
         score, scores = self.scorer(a, b), np.empty(len(rows_a), np.float32)
 
         def fill(start: int) -> None:

@@ -51,6 +51,7 @@ class Alignment:
         return self.info["warnings"]
 
     def counts(self) -> dict[str, int]:
+        """Nodes, pairs by class, and entities."""
         classes = self._tables["links"]["class"].to_numpy()
         counts = {name: int((classes == name).sum()) for name in ("match", "possible")}
         entities = len(np.unique(self.entity_numbers))

@@ -31,7 +31,8 @@ class Code(FieldType):
 
     def key_forms(self, values: Texts) -> tuple[str, ...]:
         """Telephone numbers gain and lose their first digits."""
-        return ("ending",) if len(values) and np.median(pc.utf8_length(values)) > 8 else ()
+        lengths = pc.utf8_length(values).to_numpy()
+        return ("ending",) if len(lengths) and np.median(lengths) > 8 else ()
 
 
 class Category(FieldType):

@@ -100,7 +100,7 @@ def _equals(a: Part, b: Part, alone: bool) -> float:
 
 
 def _affinity(a: Part, b: Part, alone: bool) -> float:
-    """Like values, the same header, or being each file's only unpaired part of a telling kind."""
+    """Like values, the same header, or being each file's only unpaired part of a marked kind."""
     alike = a.kind == b.kind or {a.kind, b.kind} <= WORDY
     by_header = 0.3 * (a.label == b.label and (alike or _has_name(a)))
     if "date" in (a.kind, b.kind):

@@ -72,10 +72,17 @@ class PeopleSearch:
 
 
 def search_people(
-    people: Source, edges: Source, query: str, directed: bool = False, **options: Any
+    people: Source,
+    edges: Source,
+    query: str,
+    directed: bool = False,
+    *,
+    searcher: object = None,
+    k: int = 10,
+    weights: Sequence[float] = (),
 ) -> "pd.DataFrame":
-    """One search. The options are those of `PeopleSearch.search`."""
-    return PeopleSearch(people, edges, directed).search(query, **options)
+    """One search: `PeopleSearch(people, edges, directed).search(query, searcher, k, weights)`."""
+    return PeopleSearch(people, edges, directed).search(query, searcher, k, weights)
 
 
 def _read_people(source: Source) -> tuple[pa.StringArray, pa.StringArray, np.ndarray]:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 
 def default_methods(seed: int = 0) -> dict[str, BaseEstimator]:
+    """Electre Tri, Fellegi-Sunter and the preset classifiers, unfitted, by name."""
     ours = {"electre": electre.ElectreTri(refine=True), "fellegi-sunter": FellegiSunterClassifier()}
     return ours | classifiers(seed)
 
@@ -67,6 +68,7 @@ class Study:
         return pd.DataFrame(tests).T.rename_axis(["scenario", "measure"])
 
     def plot_roc(self) -> "Figure":
+        """Each method's ROC curve, by scenario."""
         return plot_roc(self.trials)
 
     def feature_analysis(self, method: str | None = None) -> pd.DataFrame:

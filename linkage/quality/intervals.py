@@ -13,7 +13,7 @@ DRAWS = 4000
 
 @dataclass(frozen=True)
 class Tally:
-    """By stratum: its pairs, those reviewed, those with some trait, and the trait's prior chance.
+    """By stratum: its pairs, those reviewed, those that are hits, and the prior chance of one.
 
     The exact binomial interval supposes one more hit for its upper limit, and one more miss for
     its lower. Here that one pair is shared among the strata, by where it is likeliest to be.

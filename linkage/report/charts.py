@@ -19,8 +19,11 @@ class Histogram:
     counts: Ints  # classes x bins
 
     @classmethod
-    def of(cls, scores: Floats, classes: Ints, cuts: list[float]) -> "Histogram":
-        low, high = float(scores.min(initial=min(cuts))), float(scores.max(initial=max(cuts)))
+    def of(cls, scores: Floats, classes: Ints, thresholds: list[float]) -> "Histogram":
+        low, high = (
+            float(scores.min(initial=min(thresholds))),
+            float(scores.max(initial=max(thresholds))),
+        )
         margin = (high - low) / 50 or 1
         low, high = low - margin, high + margin
         bins = ((scores - low) * (BINS / (high - low))).astype(np.int16).clip(0, BINS - 1)

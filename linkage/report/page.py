@@ -134,8 +134,8 @@ def _scores(run: Result) -> dict[str, tuple[Histogram, list[float]]]:
     }
     return {
         method: (
-            Histogram.of(run.assignments[score], run.assignments[f"{method}_class"], cuts),
-            cuts,
+            Histogram.of(run.assignments[score], run.assignments[f"{method}_class"], thresholds),
+            thresholds,
         )
-        for method, (score, cuts) in plots.items()
+        for method, (score, thresholds) in plots.items()
     }

@@ -67,7 +67,7 @@ def read_run(place: StrPath) -> Result:
         read_output(folder, name, info["outputs"])
     job = Job.load(folder / "state/job.toml")
     _, sorter, planned = load_model(folder / "state/model.json")
-    pairs, records, known, taught = on_threads(lambda n: read_state(folder, n, info), STATE_TABLES)
+    pairs, records, known, labels = on_threads(lambda n: read_state(folder, n, info), STATE_TABLES)
     numbers = {name: records[name].to_numpy() for name in records.column_names if name != "id"}
     roster = read_keys(records, info)
     candidates = Candidates.from_table(pairs, sorter.weights.fields)
@@ -79,7 +79,7 @@ def read_run(place: StrPath) -> Result:
         roster=roster,
         context=Context.of(roster.bounds, mode, sorter.weights, numbers.get("source")),
         known=Known.from_table(known),
-        training_labels=Known.from_table(taught),
+        training_labels=Known.from_table(labels),
         candidates=candidates,
         assignments=Assignments(pairs.drop_columns(candidates[:0].to_table().column_names)),
         clusters=numbers["entity"],
