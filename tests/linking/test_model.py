@@ -1,8 +1,10 @@
 """A fitted model, its stages, and what a user of the library sees of them."""
 
 import inspect
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -211,3 +213,11 @@ def test_the_package_lists_its_names_and_loads_them_on_use():
         "assert linkage.quality.evaluate is linkage.evaluate"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/model.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names := {})
+    assert names["entities"].to_frame().equals(names["run"].entities)
+    assert len(pairs(names["later"].links)) > 990
