@@ -87,14 +87,19 @@ class LinkageModel:
 
     def compare(self, pairs: Pairs) -> ComparisonVectors:
         """Give the pairs from `block` their similarity in each of the model's fields."""
+        _require(pairs, Pairs, "block")
         return stages.compare(pairs, self.sorter.weights)
 
     def classify(self, vectors: ComparisonVectors) -> Decisions:
         """Give the vectors from `compare` their probabilities and classes."""
+        _require(vectors, ComparisonVectors, "compare")
+        if vectors.candidates.vectors.names != self.sorter.weights.fields:
+            raise InputError("These vectors have another model's fields. Use this model's stages.")
         return stages.classify(vectors, self.sorter, self.job.method)
 
     def resolve(self, decisions: Decisions) -> Entities:
         """Form entities from the decisions of `classify`, keeping the one-to-one constraint."""
+        _require(decisions, Decisions, "classify")
         return stages.resolve(decisions)
 
     def save(self, path: str | Path) -> None:
@@ -253,6 +258,11 @@ def finish(model: LinkageModel, blocked: Blocked, scores: Scores | None = None) 
         objects=model.objects,
     )
     return replace(run, info=summarise(run, blocked))
+
+
+def _require(given: object, wanted: type, stage: str) -> None:
+    if not isinstance(given, wanted):
+        raise InputError(f"This stage takes the result of `{stage}`, not {type(given).__name__}.")
 
 
 def _block(

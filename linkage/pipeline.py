@@ -29,7 +29,10 @@ def fit(a: Source, *more: Source, **options: Unpack[FitOptions]) -> LinkageModel
         Paths or frames. One alone gives a model for deduplication.
     {options}
     """
-    return _fit([a, *more], options)[0]
+    model, blocked, _ = _fit([a, *more], options)
+    if empty := [file["name"] for file in blocked.pairs.roster.files if not file["records"]]:
+        raise InputError(f"Input {empty[0]} has no records, so there is nothing to fit a model on.")
+    return model
 
 
 @named_keywords

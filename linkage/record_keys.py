@@ -13,7 +13,16 @@ import pyarrow.compute as pc
 
 from linkage.arrays import Floats, Ints, pair_keys
 from linkage.errors import InputError
-from linkage.read import Source, find_column, find_ids, read_pairs, read_table
+from linkage.read import (
+    Layout,
+    Source,
+    find_column,
+    find_id,
+    find_ids,
+    read_pairs,
+    read_table,
+    table_digest,
+)
 from linkage.read.formulas import from_spreadsheet
 
 PAIR_COLUMNS = ("source_a", "id_a", "source_b", "id_b")
@@ -121,7 +130,7 @@ class RecordKeys:
             files = [files[-side]]
         elif (name := text.partition(":")[0]) in self.names and ":" in text:
             text, files = text[len(name) + 1 :], [self.names.index(name)]
-        found = [(file, pc.index(self.ids_of(file), text).as_py()) for file in files]
+        found = [(file, find_id(text, self.ids_of(file))) for file in files]
         rows = [int(self.starts[file] + at) for file, at in found if at >= 0]
         if len(rows) > 1:
             raise InputError(f"Several files have the id {text!r}. Write it as source:{text}.")
@@ -188,7 +197,17 @@ class RecordKeys:
         return table, pc.binary_join_element_wise(sources, self.ids, ":")
 
 
+def file_identity(sha256: str, id_column: str, layout: Layout, ids: pa.StringArray) -> str:
+    """It is the same for two inputs only if each id names the same record in both.
+
+    A file's hash does not show which sheet was read, and a frame's leaves out an unnamed index.
+    """
+    numbering = "" if id_column else table_digest(pa.table({"id": ids}))
+    described = [sha256, id_column, layout.sheet, layout.header_row, layout.fixed_width, numbering]
+    return hashlib.sha256(json.dumps(described).encode()).hexdigest()
+
+
 def digest_of(files: Sequence[dict[str, Any]]) -> str:
     """It is the same for two runs whose sources and ids name the same records."""
-    described = [[file[key] for key in ("name", "sha256", "id")] for file in files]
+    described = [[file["name"], file["identity"]] for file in files]
     return hashlib.sha256(json.dumps(described).encode()).hexdigest()

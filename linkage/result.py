@@ -49,13 +49,16 @@ class Result:
         return self.assignments["class"]
 
     def list_links(self, nonmatches: bool = False) -> Listing:
+        """The table of links.csv."""
         chosen = nonmatches | (self.classes != NONMATCH)
         return stages.list_links(self.roster, self.candidates, self.assignments, chosen)
 
     def list_entities(self) -> Listing:
+        """The table of entities.csv."""
         return Listing.of_records(self.roster, {"entity": self.entity_numbers()})
 
     def list_households(self) -> Listing:
+        """The table of households.csv."""
         if self.homes is None:
             raise InputError("Households need two files, and a job whose `household` names fields.")
         matches = self.candidates[self.classes == MATCH]
@@ -64,6 +67,7 @@ class Result:
         return Listing.of_records(self.roster, {"household": pa.array(numbers, mask=numbers < 0)})
 
     def entity_numbers(self) -> Ints:
+        """Each row's entity, from 1."""
         return stages.entity_numbers(self.roster, self.clusters)
 
     def counts(self) -> dict[str, int]:

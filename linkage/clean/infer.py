@@ -61,8 +61,10 @@ def _free_headers(
     """Each file's columns that the job neither uses nor ignores, in an order of our own."""
     ignored = {name.strip().lower() for name in job.ignore}
     headers_met = {h.lower() for s in sources for h in (*s.columns, s.id_column)}
-    for name in ignored - headers_met if job.infer_fields else ():
-        sources[0].header(name)  # This raises the error, with a suggestion.
+    for name in sorted(ignored - headers_met):
+        if job.infer_fields:
+            sources[0].header(name)  # This raises the error, with a suggestion.
+        notes.append(f"No input has the column {name!r}, which is under `ignore`.")
     free = []
     for file, source in enumerate(sources):
         used = {header for field in fields.values() for header in field.columns_in(file)}

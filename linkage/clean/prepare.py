@@ -15,7 +15,7 @@ from linkage.clean.sources import Source, read_sources
 from linkage.errors import InputError
 from linkage.job import Job
 from linkage.read.frames import is_pandas, typed_ids
-from linkage.record_keys import Fingerprints, RecordKeys
+from linkage.record_keys import Fingerprints, RecordKeys, file_identity
 
 MAX_RECORDS, MAX_FIELDS = 2**27, 200
 
@@ -103,6 +103,7 @@ def _describe(source: Source, records: Records, start: int) -> dict[str, Any]:
         "path": source.path,
         "sha256": source.sha256,
         "id": source.id_column,
+        "identity": file_identity(source.sha256, source.id_column, source.layout, source.ids),
         "records": len(source.ids),
         "fields": fields,
     }

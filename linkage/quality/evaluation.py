@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -60,8 +61,10 @@ def evaluate(
         The run's frames, or its files if they have moved. Only `by` needs them.
     """
     folder = None
-    if not isinstance(run, Run):
+    if isinstance(run, str | PathLike):
         folder, run = locate(run), Run.load(run, inputs)
+    elif not isinstance(run, Run):
+        raise InputError(f"Give a run or its folder to evaluate, not {type(run).__name__}.")
     elif inputs:
         run = replace(run, inputs=inputs)
     if small_cell < 1:
@@ -135,8 +138,7 @@ def _store(run: Run, folder: Path) -> None:
     """Replace the report and run.json, which must know the report's hash to count it as ours."""
     if read_run_file(folder).get("outputs") != run.info["outputs"]:
         raise InputError(f"{folder} was rewritten meanwhile. Evaluate it again.")
-    # The names of groups are values from the records.
-    private_as = run.inputs if "bias" in run.info[findings.KEY] else ()
+    private_as = run.inputs if findings.names_values(run.info) else ()
     with replacing(folder / "report.html", private_as) as draft:
         draft.write_text(render(run), encoding="utf-8")
     info = run.info | {"written": run.info["written"] | {"report": True}}

@@ -1,6 +1,6 @@
 """Turn files and frames into tables of text."""
 
-from linkage.read.columns import find_column, find_ids, read_ids
+from linkage.read.columns import find_column, find_id, find_ids, read_ids
 from linkage.read.layout import Layout
 from linkage.read.pairs import read_pairs
 from linkage.read.table import (
@@ -17,6 +17,7 @@ __all__ = [
     "Source",
     "file_digest",
     "find_column",
+    "find_id",
     "find_ids",
     "read_ids",
     "read_pairs",

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.errors import InputError, suggest
-from linkage.read.formulas import from_spreadsheet
+from linkage.read.formulas import from_spreadsheet, to_spreadsheet
 
 
 def find_column(table: pa.Table, name: str) -> str:
@@ -25,11 +25,18 @@ def find_column(table: pa.Table, name: str) -> str:
 
 def find_ids(given: pa.ChunkedArray, ids: pa.Array) -> pa.ChunkedArray:
     """Each given id's position among `ids`, or null. It may be typed by hand, or be our output."""
-    found = pc.index_in(given, ids)
-    for spelling in (from_spreadsheet, pc.utf8_trim_whitespace):
-        if found.null_count:
-            found = pc.coalesce(found, pc.index_in(spelling(given), ids))
+    plain = from_spreadsheet(given)
+    ours = to_spreadsheet(plain).equals(given)  # Then an apostrophe is likelier ours than the id's.
+    found = pc.index_in(plain if ours else given, ids)
+    for spelling in (given, plain, pc.utf8_trim_whitespace(given)) if found.null_count else ():
+        found = pc.coalesce(found, pc.index_in(spelling, ids))
     return found
+
+
+def find_id(text: str, ids: pa.Array) -> int:
+    """The position of one id, as it is or as our output spells it; or -1."""
+    spellings = text, from_spreadsheet(pa.chunked_array([[text]]))[0].as_py()
+    return next((at for one in spellings if (at := pc.index(ids, one).as_py()) >= 0), -1)
 
 
 def read_ids(table: pa.Table, column: str | None, source_name: str) -> pa.StringArray:

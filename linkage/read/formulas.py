@@ -16,8 +16,7 @@ def to_spreadsheet(text: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArr
     >>> to_spreadsheet(pa.array(["=1+1", "-5", "-5+A1", "a-5"])).to_pylist()
     ["'=1+1", '-5', "'-5+A1", 'a-5']
     """
-    chunks = text.chunks if isinstance(text, pa.ChunkedArray) else [text]
-    if not any(map(_may_have_formula, chunks)):
+    if not _may_have_formula(text):
         return text
     guarded = pc.replace_substring_regex(text, f"^{_FORMULA}", r"'\1")
     return pc.if_else(pc.match_substring_regex(text, _SIGNED_NUMBER), text, guarded)
@@ -25,6 +24,8 @@ def to_spreadsheet(text: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArr
 
 def from_spreadsheet(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """The inverse of `to_spreadsheet`."""
+    if not _may_have_formula(text):
+        return text
     return pc.replace_substring_regex(text, f"^'{_FORMULA}", r"\1")
 
 
@@ -44,8 +45,10 @@ def table_to_spreadsheet(table: pa.Table) -> pa.Table:
     return pa.table(columns, names.to_pylist())
 
 
-def _may_have_formula(text: pa.StringArray) -> bool:
+def _may_have_formula(text: pa.Array | pa.ChunkedArray) -> bool:
     """Most columns have none, and their first bytes show that far sooner than a pattern does."""
+    if isinstance(text, pa.ChunkedArray):
+        return any(map(_may_have_formula, text.chunks))
     _, offsets, letters = text.buffers()
     if not (len(text) and letters and letters.size):
         return False

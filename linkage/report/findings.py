@@ -38,3 +38,9 @@ def standing(run: Result) -> dict[str, Any]:
         for name, found in stored.items()
         if found["state"] == state or found.get("basis") == basis
     }
+
+
+def names_values(info: dict[str, Any]) -> bool:
+    """Whether run.json and the report name groups, which are values from the records."""
+    found = info.get(KEY, {})
+    return "bias" in found or bool(found.get("sample", {}).get("by"))

@@ -12,6 +12,7 @@ from linkage.arrays import Ints, Mask, pair_keys
 from linkage.errors import InputError
 from linkage.read import find_column, read_table
 from linkage.read.columns import name_rows
+from linkage.read.formulas import from_spreadsheet
 from linkage.record_keys import PAIR_COLUMNS
 from linkage.review.desk import Desk
 from linkage.review.display import field_values
@@ -78,8 +79,10 @@ def _read(sheet: pa.Table, run: Run) -> tuple[Ints, Ints, Ints, list[str]]:
         raise InputError("its verdict column is empty. Fill it in, and save the file.")
     classes = spelt % (UNDO + 1)
 
+    # Ids may be in our sheet's brackets, or be copied from links.csv.
     named = {
-        n: pc.replace_substring_regex(column(n), r"(?s)^\[(.*)\]$", r"\1") for n in PAIR_COLUMNS
+        name: pc.replace_substring_regex(from_spreadsheet(column(name)), r"(?s)^\[(.*)\]$", r"\1")
+        for name in PAIR_COLUMNS
     }
     rows_a, rows_b = roster.locate_pairs(pa.table(named))
     _refuse(given & (rows_a < 0), "the run has no such pair", "Leave ids and sources as they were.")

@@ -15,6 +15,7 @@ from linkage.mode import Mode
 from linkage.record_keys import PAIR_COLUMNS, RecordKeys, digest_of
 from linkage.store.follow import locate_mentions, read_trail
 from linkage.store.output import locate, read_run_file, sole_use
+from linkage.store.state import read_files
 from linkage.store.verdict_log import VERDICTS, append_to_log, read_log
 
 NONMATCH, UNSURE, MATCH, UNDO = range(len(VERDICTS))
@@ -41,13 +42,15 @@ class Verdicts:
     def of(cls, log: pa.Table, roster: RecordKeys, trail: pa.Table | None) -> "Verdicts":
         rows_a, rows_b = locate_mentions(log, roster, trail)
         named = pc.binary_join_element_wise(*(log[name] for name in PAIR_COLUMNS), "\n")
-        pairs = np.where(rows_a < 0, -1 - _codes(named), pair_keys(rows_a, rows_b))
+        names = _codes(named)
+        pairs = np.where(rows_a < 0, -1 - names, pair_keys(rows_a, rows_b))
         pairs = np.unique(pairs, return_inverse=True)[1]
         classes = pc.index_in(log["verdict"], pa.array(VERDICTS)).to_numpy().astype(np.int8)
         at = _last(pair_keys(pairs, _codes(log["reviewer"])))
         at = at[classes[at] != UNDO]
         at = at[_last(pairs[at])]
-        at, gone = at[rows_a[at] >= 0], int((rows_a[at] < 0).sum())
+        # A verdict that was given again under the same ids is no longer missed.
+        at, gone = at[rows_a[at] >= 0], int((rows_a[at[_last(names[at])]] < 0).sum())
         reviewers = log["reviewer"].take(at).to_pylist()
         return cls(roster, rows_a[at], rows_b[at], classes[at], reviewers, gone)
 
@@ -112,7 +115,7 @@ def current_verdicts(folder: str | Path, roster: RecordKeys) -> tuple[Ints, Ints
 def _folder_of(folder: str | Path, roster: RecordKeys) -> Path:
     """The same ids may name other records in another run."""
     path = locate(folder)
-    if (files := read_run_file(path).get("inputs")) and digest_of(files) != roster.digest:
+    if (files := read_files(path, read_run_file(path))) and digest_of(files) != roster.digest:
         raise InputError(f"{folder} holds a run of other inputs. Open it with Run.load first.")
     return path
 

@@ -49,7 +49,7 @@ def restrict(path: Path, inputs: Iterable[Any]) -> None:
 
 
 def draft_beside(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{token_hex(4)}.partial")
+    return path.parent / f".{path.name}.{token_hex(4)}.partial"
 
 
 @contextmanager

@@ -2,8 +2,8 @@
 
 A row of the log names its records as the run of its day did. The *trail*, in state/trail.arrow,
 gives each such mention the source and id that its record has now. For a record that is gone it
-keeps the whole key, so that the verdict returns if the record does. A mention that the trail lacks
-was made on the folder's present run.
+keeps the whole key, so that the verdict returns if the record does. A mention that the trail lacks,
+and that is newer, was made on the folder's present run.
 """
 
 import json
@@ -29,13 +29,15 @@ from linkage.store.state import (
     SECRET,
     has_state,
     keyed,
+    read_files,
     read_keys,
     read_state,
     with_fingerprints,
     write_state,
 )
-from linkage.store.verdict_log import read_log, read_sample
+from linkage.store.verdict_log import SAMPLE, read_log, read_sample
 
+TIME = r"^\d{14}\.\d{3}"
 TRAIL = pa.schema(
     {
         "mention": pa.string(),
@@ -84,6 +86,7 @@ def locate_mentions(
         if trail is not None:
             at = pc.index_in(_mentions(rows, side), trail["mention"].combine_chunks())
             now = pc.if_else(trail["gone"], None, trail["source"])
+            source = pc.if_else(_since(trail, rows), source, None)
             source = pc.if_else(at.is_null(), source, now.take(at))
             id = pc.if_else(at.is_null(), id, trail["id"].take(at))
         named |= {f"source_{side}": source, f"id_{side}": id}
@@ -94,7 +97,14 @@ def read_trail(folder: Path, secret: bytes | None = None) -> pa.Table | None:
     """The folder's trail. Without the secret, its fingerprints are not known."""
     if not has_state("trail", info := read_run_file(folder)):
         return None
-    trail = read_state(folder, "trail", info)
+    try:
+        trail = read_state(folder, "trail", info)
+    except InputError:
+        raise InputError(
+            f"{folder}/state/trail.arrow is missing or damaged, and it says which records the "
+            "verdicts name. Restore it, or link into a new folder. If the ids are still those in "
+            "verdicts.csv, `linkage review --import` can take that file."
+        ) from None
     hashes = trail["fingerprint"].to_numpy()
     return _with(trail, fingerprint=keyed(hashes, secret, "trail") if secret else 0 * hashes)
 
@@ -109,16 +119,17 @@ def follow(folder: Path, new: Inputs) -> tuple[RecordKeys, pa.Table | None]:
     info, secret, old = read_run_file(folder), None, None
     if "inputs" not in info:
         return new.keys, None
+    files = read_files(folder, info)
     # Whatever of the earlier run is damaged or closed to us, we do without.
     with suppress(InputError):
-        old = read_keys(read_state(folder, "records", info), info)
+        old = read_keys(read_state(folder, "records", info), files)
         secret = read_output(folder, SECRET, info["outputs"])
         old = with_fingerprints(old, folder, info, secret)
     trail = read_trail(folder, secret)
-    if old and old.digest == new.roster.digest and old.ids.equals(new.roster.ids):
+    if old and old.digest == new.roster.digest:
         fingerprints = new.roster.fingerprints or old.fingerprints
         return replace(new, roster=replace(new.roster, fingerprints=fingerprints)).keys, trail
-    keys = _mentioned_keys(folder, info["inputs"], old, trail or TRAIL.empty_table())
+    keys = _mentioned_keys(folder, files, old, trail or TRAIL.empty_table())
     return new.keys, _found_again(keys, new) if len(keys) else None
 
 
@@ -129,7 +140,8 @@ def _mentioned_keys(
     columns = TRAIL.names[:3]
     named = pa.concat_tables(
         pa.table([_mentions(rows, side), rows[f"source_{side}"], rows[f"id_{side}"]], columns)
-        for rows in (read_log(folder), read_sample(folder))
+        for whole in (read_log(folder), read_sample(folder))
+        for rows in [whole.filter(_since(trail, whole))]
         for side in "ab"
     ).drop_null()
     named = named.filter(pc.invert(pc.is_in(named["mention"], trail["mention"].combine_chunks())))
@@ -138,7 +150,7 @@ def _mentioned_keys(
     for source in present["source"].unique().to_pylist():
         own = present.filter(pc.equal(present["source"], source))
         file = names.index(source) if source in names else None
-        origin = {} if file is None else {key: files[file][key] for key in ("sha256", "id")}
+        origin = {} if file is None else {"identity": files[file]["identity"]}
         hashes: Ints = np.zeros(len(own), np.uint64)
         unique = np.zeros(len(own), bool)
         if file is not None and old and old.fingerprints:
@@ -158,7 +170,7 @@ def _found_again(keys: pa.Table, new: Inputs) -> pa.Table:
     for text in origins:
         at, origin = np.flatnonzero(pc.equal(keys["origin"], text)), json.loads(text)
         rows[:, at] = _look_for(keys.take(at), origin, new)
-        unchanged[:, at] = [[file["sha256"] == origin.get("sha256")] for file in roster.files]
+        unchanged[:, at] = _unchanged(roster, origin)
 
     fits, sources = {}, keys["source"].to_numpy()
     for file, name in enumerate(roster.names):
@@ -186,8 +198,7 @@ def _look_for(keys: pa.Table, origin: dict[str, Any], new: Inputs) -> Ints:
     roster, wanted = new.keys, keys["fingerprint"].to_numpy()
     by_id = np.array([_positions(keys["id"], roster.ids_of(f)) for f in range(len(roster.names))])
     if not (roster.fingerprints and wanted.any()):  # Ids alone hold only in the very same file.
-        same = [[all(f[key] == origin.get(key) for key in ("sha256", "id"))] for f in roster.files]
-        return np.where(same, by_id, -1)
+        return np.where(_unchanged(roster, origin), by_id, -1)
 
     def rows_in(file: int, hashes: Ints | None) -> Ints:
         if hashes is None:
@@ -199,9 +210,14 @@ def _look_for(keys: pa.Table, origin: dict[str, Any], new: Inputs) -> Ints:
     rows = np.array([rows_in(file, roster.fingerprints_of(file)) for file in range(len(by_id))])
     for file, columns in enumerate(roster.fingerprints.columns):
         # Where the new run compares other columns, the file is hashed on the earlier ones.
-        if list(columns) != origin["columns"] and (rows[file] < 0).all() and new.sources:
-            rows[file] = rows_in(file, new.sources[file].fingerprints(origin["columns"]))
+        if list(columns) != origin["columns"] and (rows[file] < 0).any() and new.sources:
+            as_before = rows_in(file, new.sources[file].fingerprints(origin["columns"]))
+            rows[file] = np.where(as_before < 0, rows[file], as_before)
     return rows
+
+
+def _unchanged(roster: RecordKeys, origin: dict[str, Any]) -> list[list[bool]]:
+    return [[file["identity"] == origin.get("identity")] for file in roster.files]
 
 
 def _only_holders(wanted: Ints, hashes: Ints) -> Ints:
@@ -217,8 +233,23 @@ def _positions(wanted: pa.Array | pa.ChunkedArray, values: pa.Array) -> Ints:
 
 
 def _mentions(rows: pa.Table, side: str) -> pa.ChunkedArray:
-    parts = rows["time"], rows[f"source_{side}"], rows[f"id_{side}"]
+    parts = _times(rows), rows[f"source_{side}"], rows[f"id_{side}"]
     return pc.binary_join_element_wise(*parts, "\n", null_handling="replace")
+
+
+def _times(rows: pa.Table) -> pa.ChunkedArray:
+    """The digits down to milliseconds, which outlast another program's way of writing a time."""
+    return pc.replace_substring_regex(
+        rows["time"], r"^(\d{4})-(\d\d)-(\d\d).(\d\d):(\d\d):(\d\d\.\d{3}).*", r"\1\2\3\4\5\6"
+    )
+
+
+def _since(trail: pa.Table, rows: pa.Table) -> pa.ChunkedArray:
+    """The rows that are plainly newer than the trail. An older one that it lacks was edited."""
+    times, mentions = _times(rows), trail["mention"]
+    last = pc.max(mentions.filter(pc.match_substring_regex(mentions, TIME))).as_py() or ""
+    later = pc.and_(pc.match_substring_regex(times, TIME), pc.greater(times, last[:18]))
+    return pc.or_(pc.or_(later, pc.starts_with(times, SAMPLE)), not last)
 
 
 def _with(table: pa.Table, **columns: Any) -> pa.Table:

@@ -5,7 +5,6 @@ import json
 import logging
 import os
 import shutil
-import stat
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -111,11 +110,13 @@ def new_folder(
     info: Mapping[str, Any],
     keep: Iterable[str] = (),
     inputs: Iterable[Any] = (),
+    private_as: Iterable[Any] = (),
 ) -> Iterator[Path]:
     """Yield a draft folder that becomes `out`, with `info` as run.json, if the block succeeds.
 
     Of an earlier output, only the files that we wrote and that are unchanged since are removed.
     Those named in `keep` stay, with their first hashes, which tell whether the user edited them.
+    run.json is as private as the files in `private_as`.
     """
     check_folder(out, kind, inputs)
     folder = Path(out).expanduser().resolve()
@@ -132,7 +133,7 @@ def new_folder(
             files = sorted(path for path in draft.rglob("*") if path.is_file())
             names = (path.relative_to(draft).as_posix() for path in files)
             hashes = dict(zip(names, on_threads(file_digest, files), strict=True))
-            write_run_file(draft, info, hashes | kept)
+            write_run_file(draft, info, hashes | kept, private_as)
             if not folder.exists():
                 draft.rename(folder)
                 return
@@ -206,7 +207,7 @@ def _finish_update(folder: Path) -> None:
         if target.exists() and not ours:
             _set_aside(target)
         target.parent.mkdir(parents=True, exist_ok=True)
-        replace(draft, target, stat.S_IMODE((place / INCOMING / RUN_FILE).stat().st_mode))
+        replace(draft, target, (place / INCOMING).stat().st_mode & 0o666)
     shutil.rmtree(place / INCOMING, ignore_errors=True)
     place.rename(folder)
 

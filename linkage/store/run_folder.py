@@ -15,13 +15,21 @@ from linkage.errors import InputError
 from linkage.job import Job
 from linkage.mode import Mode
 from linkage.originals import joined_table
+from linkage.report.findings import names_values
 from linkage.resolve.context import Context
 from linkage.result import Result
 from linkage.store.atomic import StrPath, restrict
 from linkage.store.follow import Inputs, follow, write_trail
 from linkage.store.model_file import load_model, save_model
 from linkage.store.output import Output, locate, new_folder, read_output, read_run_file
-from linkage.store.state import SECRET, read_keys, read_state, write_fingerprints, write_state
+from linkage.store.state import (
+    SECRET,
+    read_files,
+    read_keys,
+    read_state,
+    write_fingerprints,
+    write_state,
+)
 from linkage.store.tables import write_table
 
 FORMAT = 2  # Format 1 is the same but for its model.json, and has no fingerprints or trail.
@@ -42,18 +50,20 @@ def write_run(run: Result, out: StrPath, written: dict[str, Any], keep: Sequence
         tables["households"] = lambda: run.list_households().table
 
     info = run.info | {"format": FORMAT, "counts": run.counts(), "written": written}
-    with new_folder(out, Output.LINKAGE, info, keep, run.inputs) as draft:
+    private_as = run.inputs if names_values(run.info) else ()
+    with new_folder(out, Output.LINKAGE, info, keep, run.inputs, private_as) as draft:
 
         def write(name: str) -> None:
             has_values, path = name == "joined", draft / f"{name}.{written['format']}"
-            private_as = run.inputs if has_values else ()
-            write_table(tables[name](), path, for_spreadsheet=has_values, private_as=private_as)
+            inputs = run.inputs if has_values else ()
+            write_table(tables[name](), path, for_spreadsheet=has_values, private_as=inputs)
 
         list(on_threads(write, tables, meanwhile=lambda: _write_state(run, draft, out, info)))
         if written["report"]:
             from linkage.report.page import render  # Jinja is slow to import.
 
             (draft / "report.html").write_text(render(run), encoding="utf-8")
+            restrict(draft / "report.html", private_as)
 
 
 def read_run(place: StrPath) -> Result:
@@ -69,7 +79,8 @@ def read_run(place: StrPath) -> Result:
     _, sorter, planned = load_model(folder / "state/model.json")
     pairs, records, known, labels = on_threads(lambda n: read_state(folder, n, info), STATE_TABLES)
     numbers = {name: records[name].to_numpy() for name in records.column_names if name != "id"}
-    roster = read_keys(records, info)
+    info["inputs"] = read_files(folder, info)
+    roster = read_keys(records, info["inputs"])
     candidates = Candidates.from_table(pairs, sorter.weights.fields)
     mode = Mode.of(len(roster.names), job.many)
     return Result(

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,9 @@ import pyarrow as pa
 import pyarrow.feather as feather
 
 from linkage.arrays import Ints
-from linkage.record_keys import Fingerprints, RecordKeys
+from linkage.errors import InputError
+from linkage.job import Job
+from linkage.record_keys import Fingerprints, RecordKeys, file_identity
 from linkage.store.output import read_output
 
 SECRET = "state/secret"  # The key to the stored fingerprints.
@@ -31,9 +34,27 @@ def has_state(name: str, info: Mapping[str, Any]) -> bool:
     return f"state/{name}.arrow" in info.get("outputs", ())
 
 
-def read_keys(records: pa.Table, info: Mapping[str, Any]) -> RecordKeys:
+def read_keys(records: pa.Table, files: list[dict[str, Any]]) -> RecordKeys:
     """The keys without their fingerprints, which only a new run into the folder needs."""
-    return RecordKeys.of(info["inputs"], records["id"].combine_chunks(), records["row"].to_numpy())
+    return RecordKeys.of(files, records["id"].combine_chunks(), records["row"].to_numpy())
+
+
+def read_files(folder: Path, info: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The inputs of a folder's run. Format 1 gives no `identity`, so that is worked out."""
+    files = info.get("inputs", [])
+    if all("identity" in file for file in files):
+        return files
+    # A run that was killed while it replaced the folder may have removed these.
+    job, ids = Job.load(None), pa.array([], pa.string())
+    with suppress(InputError):
+        job = Job.load(folder / "state/job.toml")
+        ids = read_state(folder, "records", info)["id"].combine_chunks()
+    identified, start = [], 0
+    for number, file in enumerate(files):
+        own, start = ids[start : start + file["records"]], start + file["records"]
+        identity = file_identity(file["sha256"], file["id"], job.layout(number), own)
+        identified.append(file | {"identity": identity})
+    return identified
 
 
 def write_fingerprints(folder: Path, fingerprints: Fingerprints, secret: bytes) -> None:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from linkage.errors import InputError
-from linkage.read import file_digest, find_column, read_table
+from linkage.read import find_column, read_table, table_digest
 from linkage.read.formulas import from_spreadsheet, table_to_spreadsheet
 from linkage.record_keys import PAIR_COLUMNS
 from linkage.store.atomic import replacing
@@ -41,7 +41,7 @@ def read_log(folder: Path) -> pa.Table:
 
 
 def read_sample(folder: Path) -> pa.Table:
-    """The sample's pairs. Their `time` is the file's hash, which tells one sample from the next."""
+    """The sample's pairs. In place of a `time` stands a hash, to tell samples apart."""
     path, columns = folder / SAMPLE, ["time", *PAIR_COLUMNS]
     if not path.exists():
         return pa.table([pa.array([], pa.string())] * len(columns), columns)
@@ -50,7 +50,9 @@ def read_sample(folder: Path) -> pa.Table:
         named = [from_spreadsheet(table[find_column(table, name)]) for name in PAIR_COLUMNS]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return pa.table([pa.repeat(file_digest(path), len(table)), *named], columns)
+    pairs = pa.table(named, PAIR_COLUMNS)
+    digest = table_digest(pairs.sort_by([(name, "ascending") for name in PAIR_COLUMNS]))
+    return pairs.add_column(0, "time", pa.repeat(f"{SAMPLE} {digest[:16]}", len(pairs)))
 
 
 def append_to_log(folder: Path, rows: pa.Table) -> None:

@@ -156,6 +156,19 @@ def test_a_frame_can_change_once_it_is_linked(tmp_path):
     assert linkage.Run.load(folder, [a, b]).links.astype(str).id_a.equals(expected.id_a.astype(str))
 
 
+def test_a_stage_names_the_one_before_it_when_given_anything_else(model):
+    a, b = two_files(100)
+    other = linkage.fit(a, b, ignore=["sex"])
+    for message, mistake in {
+        "`block`, not DataFrame": lambda: model.compare(a),
+        "`compare`, not Pairs": lambda: model.classify(model.block(a, b)),
+        "another model's fields": lambda: model.classify(other.compare(other.block(a, b))),
+        "no records": lambda: linkage.fit(a[:0], b),
+    }.items():
+        with pytest.raises(InputError, match=message):
+            mistake()
+
+
 def test_a_run_is_evaluated_without_a_folder():
     a, b = two_files()
     true = pd.DataFrame(sorted(truth(a, b)), columns=["id_a", "id_b"])

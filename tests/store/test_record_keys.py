@@ -68,6 +68,9 @@ CHANGES = {
     "no ids": lambda frame: frame.drop(columns="id")[::-1],
     "rows and case": lambda frame: reissued(frame[::-1].map(str.lower)),
     "a new column": lambda frame: reissued(frame.assign(code=[f"x{n * 77}" for n in frame.index])),
+    "a column with gaps": lambda frame: reissued(
+        frame.assign(code=[f"x{n * 77}" * (n % 2) for n in frame.index])
+    ),
     "headers": lambda frame: reissued(frame.rename(columns={"surname": "last_name"})),
     "others leave": lambda frame: reissued(frame[:60]),
 }
@@ -181,3 +184,42 @@ def test_a_sheet_from_before_the_ids_changed_is_refused(out, tmp_path):
         command("review", out, "--import", tmp_path / "done.csv")
     relink(out, a, b[::-1])
     assert "5 verdicts were recorded" in command("review", out, "--import", tmp_path / "done.csv")
+
+
+def test_another_sheet_of_the_same_workbook_has_other_records(out, tmp_path):
+    a, b = copies(80)
+    with pd.ExcelWriter(book := tmp_path / "book.xlsx") as sheets:
+        b.to_excel(sheets, sheet_name="first", index=False)
+        people(80, seed=2).assign(id=b.id).to_excel(sheets, sheet_name="second", index=False)
+    for sheet, aside in (("first", 0), ("second", 3)):
+        linkage.link(a, book, files=[{}, {"sheet": sheet}]).save(out, report=False)
+        assert apply_verdicts(out).info["review"]["set_aside"] == aside
+
+
+def test_a_frames_index_is_part_of_what_it_is(tmp_path):
+    a, b = (frame.drop(columns="id") for frame in copies(80))
+    first, second = linkage.link(a, b), linkage.link(a, b.set_axis(b.index[::-1]))
+    out, rows = first.save(tmp_path / "out", report=False), ([1], [81], [2], "Ada")
+    append_verdicts(out, first.roster, *rows)
+    Run.load(second.save(tmp_path / "other", report=False)).save(out, report=False)
+    assert apply_verdicts(out).info["review"]["set_aside"] == 1
+    with pytest.raises(InputError, match="other inputs"):
+        append_verdicts(out, first.roster, *rows)
+
+
+@pytest.mark.parametrize(("times", "expected"), [(None, JUDGED), ("%d/%m/%Y %H:%M", {})])
+def test_a_log_saved_by_another_program_names_no_stranger(out, times, expected):
+    a, b = copies(80)
+    relink(out, a, b := reissued(b))
+    log = pd.read_csv(out / "verdicts.csv", parse_dates=["time"])
+    log.to_csv(out / "verdicts.csv", index=False, date_format=times)
+    command("review", out, "--apply")
+    assert clerks(out, a, b) == expected
+    assert relink(out, a, reissued(b)) == (expected, 3 - len(expected))
+
+
+def test_verdicts_that_are_imported_again_are_no_longer_set_aside(out):
+    a, b = copies(80)
+    assert relink(out, a, b := b.assign(street=b.street + " EAST")) == ({}, 3)
+    assert "set aside" not in command("review", out, "--import", out / "verdicts.csv")
+    assert clerks(out, a, b) == JUDGED

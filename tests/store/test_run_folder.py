@@ -117,6 +117,8 @@ def test_values_are_as_private_as_the_inputs_and_a_rerun_keeps_permissions(tmp_p
     command("review", out, "--export", tmp_path / "queue.csv")
     command("evaluate", out, "--by", "sex")
     holders = out / "joined.csv", tmp_path / "queue.csv", out / "report.html", out / "state/secret"
+    copy = Run.load(out).save(tmp_path / "copy")
+    holders += copy / "report.html", copy / "run.json"
     assert [mode(path) for path in holders] == [0o600] * len(holders)
     assert mode(out / "links.csv") == mode(paths[0])
 
@@ -146,6 +148,9 @@ def test_an_id_is_never_a_formula_and_comes_back_as_a_label(tmp_path):
     run = linkage.link(*paths, labels=out / "links.csv")
     assert list(run.links.id_a[:6]) == list(ids) and set(run.links.reason) == {"label"}
     assert linkage.evaluate(run, out / "entities.csv").truth["false_matches"] == 0
+    read(out / "links.csv")[:6].assign(verdict="m").to_csv(tmp_path / "sheet.csv", index=False)
+    assert "6 verdicts" in command("review", out, "--import", tmp_path / "sheet.csv")
+    assert "match" in command("explain", out, "'=1+1", "b0")
 
 
 def test_a_folder_may_be_named_from_home(out, monkeypatch):
