@@ -1,6 +1,8 @@
 """Score the defaults, with no labels and no job file, on every benchmark set and on harder cases.
 
-LINKAGE_DATA=... python benchmarks/accuracy.py [public] [populations] [shapes] [labels]
+LINKAGE_DATA=... python benchmarks/accuracy.py [PART ...]
+
+The parts are public, further, duplicates, populations, shapes and labels.
 """
 
 import os
@@ -27,6 +29,11 @@ TARGETS = {
     "fodors_zagats": 0.985,
     "abt_buy": 0.90,
 }
+
+
+FURTHER = ["chicago_childcare", "patentsview", "made_episodes", "made_businesses", "shiw"]
+FURTHER += ["patstat", "affiliations"]
+HELD_OUT = ["congress", "baseball", "cora", "amazon_google"]  # Score them, but read no error.
 
 
 def read(folder, *names):
@@ -58,13 +65,41 @@ def splink_errors(folder):
         return score(out, folder / "truth.csv")["errors"]
 
 
+def read_set(name):
+    folder = Path(os.environ["LINKAGE_DATA"]) / name
+    return read(folder, *(["records"] if (folder / "records.csv").exists() else "ab"), "truth")
+
+
 def public():
     for name, target in TARGETS.items():
-        folder = Path(os.environ["LINKAGE_DATA"]) / name
-        names = ["records"] if (folder / "records.csv").exists() else ["a", "b"]
-        *inputs, truth = read(folder, *names, "truth")
+        *inputs, truth = read_set(name)
         renamed = measure([anonymous(frame) for frame in inputs], truth)
         yield name, {"target": target} | measure(inputs, truth) | {"f1_renamed": renamed["f1"]}
+
+
+def further():
+    for name in FURTHER + HELD_OUT:
+        *inputs, truth = read_set(name)
+        yield name, measure(inputs, truth)
+
+
+def duplicates():
+    """A census in which some people are there again, as the register has them."""
+    for people in (10**5, 10**6):
+        a, b, truth = read(population(people), "a", "b", "truth")
+        for share in (0, 0.01, 0.05, 0.5):
+            again = truth.sample(int(share * len(a)), random_state=0)
+            links = linkage.dedupe(pd.concat([a, b[b.id.isin(again.id_b)]]), id="id").links
+            matches, errors = links[links["class"] == "match"], _errors(links, again)
+            figures = {
+                "links": len(again),
+                "errors": errors,
+                "matches": len(matches),
+                "false": len(matches) - len(matches.merge(again)),
+                "predicted": round((1 - matches.probability).sum()),
+                "possible": len(links) - len(matches),
+            }
+            yield f"{people:,} people, {share:.0%} twice", figures
 
 
 def populations():
@@ -122,7 +157,9 @@ def _errors(links, truth):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (public, populations, shapes, labels)}
+    parts = {
+        part.__name__: part for part in (public, further, duplicates, populations, shapes, labels)
+    }
     for part in sys.argv[1:] or parts:
         for name, figures in parts[part]():
             print(f"{name}:", *(f"{key}={value}" for key, value in figures.items()), flush=True)

@@ -225,14 +225,16 @@ def apply(
     options: ApplyOptions,
     more_labels: MoreLabels | None = None,
 ) -> Run:
-    """Link or deduplicate with a frozen model. Only a clerical budget moves its thresholds."""
+    """Link or deduplicate with a frozen model. Its thresholds move only if the job asks."""
     blocked = _block(model, inputs, options, more_labels)
-    model = replace(model, job=blocked.found.job)
-    if model.job.clerical_budget is None:
+    # A model of format 1 holds no job, and is given the one that it was fitted with.
+    fitted = model.job if model.job.fields else Job.load(options.get("job"))
+    model = replace(model, job=(job := blocked.found.job))
+    if job.aims == fitted.aims and job.clerical_budget is None:
         return finish(model, blocked)
     vectors = model.compare(blocked.pairs)
     scores = stages.score(vectors, model.sorter, model.job.method)
-    sorter = place_thresholds(model.sorter, vectors, scores, model.job)
+    sorter = place_thresholds(model.sorter, vectors, scores, job, blocked.found.missed_share)
     return finish(replace(model, sorter=sorter), blocked, scores)
 
 

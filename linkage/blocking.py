@@ -1,11 +1,13 @@
 """From the user's inputs to candidate pairs: read, clean and block, for fitting or applying."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
@@ -23,9 +25,11 @@ from linkage.job import Job
 from linkage.mode import Mode
 from linkage.options import ApplyOptions
 from linkage.progress import Progress
+from linkage.record_keys import RecordKeys
+from linkage.repeats import confirmed_repeats, suspected_repeats
 from linkage.resolve.households import FIELD
 from linkage.resolve.match_keys import with_match_keys
-from linkage.rounds import Estimate, Found, Rounds
+from linkage.rounds import Estimate, Estimated, Found, Rounds
 from linkage.stages import Pairs
 from linkage.store.checkpoints import Checkpoints
 
@@ -49,6 +53,15 @@ class Blocked:
     notes: list[str]
     progress: Progress
     checkpoints: Checkpoints
+
+
+class Attempt(NamedTuple):
+    """The strict round under one mode."""
+
+    known: Known
+    rounds: Rounds
+    checkpoints: Checkpoints
+    found: Found
 
 
 def block(
@@ -80,24 +93,33 @@ def block(
                     "The inputs are far larger than the model's, so passes were planned anew."
                 )
             planned = planned or (job.passes is None and options.get("index") is None)
-            known = _known(options.get("labels"), prepared)
-            known, labels = more_labels(known, prepared) if more_labels else (known, known)
             own_pairs, compare = _comparing(prepared, options)
         pa.default_memory_pool().release_unused()  # Arrow would hold on to the files as text.
-
-        # The caller's own objects cannot be fingerprinted, so runs with them start afresh.
-        identity = [
-            prepared.roster.files,
-            job.to_toml(),
-            labels.keys.tolist(),
-            labels.classes.tolist(),
-        ]
-        saved = Checkpoints(None if given else resume, identity, notes)
-        rounds = Rounds(records, job, compare, labels, engine, progress)
         estimate = partial(_frozen, weights) if isinstance(weights, MatchWeights) else weights
+
+        def strict(job: Job) -> Attempt:
+            own = prepared._replace(job=job)
+            known = _known(options.get("labels"), own)
+            known, labels = more_labels(known, own) if more_labels else (known, known)
+            # The caller's own objects cannot be fingerprinted, so runs with them start afresh.
+            identity = [
+                own.roster.files,
+                job.to_toml(),
+                labels.keys.tolist(),
+                labels.classes.tolist(),
+            ]
+            saved = Checkpoints(None if given else resume, identity, notes)
+            rounds = Rounds(records, job, compare, labels, engine, progress)
+            found = saved.stage("strict", partial(rounds.strict, estimate, own_pairs))
+            return Attempt(known, rounds, saved, found)
+
         with one_blas_thread():
             with progress.stage("strict passes"):
-                found = saved.stage("strict", partial(rounds.strict, estimate, own_pairs))
+                attempt = strict(job)
+                if not records.within and job.many is None and job.repeats is None:
+                    attempt = _with_repeats_decided(attempt, strict, prepared.roster, notes)
+                known, rounds, saved, found = attempt
+                _require_room(known, prepared.roster, found.job)
             with progress.stage("leftover passes"):
                 found = saved.stage("leftover", partial(rounds.leftover, found))
     context, kept = rounds.context(found.weights), found.candidates
@@ -115,7 +137,7 @@ def block(
         lambda: kept.vectors,
     )
     described = prepared.inputs, given, notes
-    return Blocked(pairs, found, planned, labels, rounds.homes, *described, progress, saved)
+    return Blocked(pairs, found, planned, rounds.known, rounds.homes, *described, progress, saved)
 
 
 def one_blas_thread() -> threadpool_limits:
@@ -123,7 +145,7 @@ def one_blas_thread() -> threadpool_limits:
     return threadpool_limits(1, "blas")
 
 
-def _frozen(weights: MatchWeights, *sample: Any) -> MatchWeights:
+def _frozen(weights: MatchWeights, *sample: Any) -> Estimated:
     _, _, _, compare, known = sample
     ours = compare(*(side[:0] for side in known.pairs())).names
     if {*ours, FIELD} != {*weights.fields, FIELD}:
@@ -131,20 +153,44 @@ def _frozen(weights: MatchWeights, *sample: Any) -> MatchWeights:
             f"The model is for the fields {', '.join(weights.fields)}, but this job has "
             f"{', '.join(ours)}. Give it the job.toml, and any criteria, that it was fitted with."
         )
-    return weights
+    return Estimated(weights)
 
 
 def _known(labels: Any, prepared: Prepared) -> Known:
-    roster, job = prepared.roster, prepared.job
-    known, one_to_one = Known.none(), Mode.of(len(roster.names), job.many).one_to_one
+    roster, records, job, _ = prepared
+    known = Known.none()
     if labels is not None:
         a, b, classes = roster.read_pairs(labels)
         if not (classes == MATCH).any():
             raise InputError("The labels have no match. Add some, or run without labels.")
-        if one_to_one:
-            roster.require_one_to_one(a[classes == MATCH], b[classes == MATCH])
         known = known.adding(roster.records[a], roster.records[b], classes, "label")
-    return with_match_keys(known, prepared.records, job.match_keys, one_to_one)
+    return with_match_keys(known, records, job.match_keys, records.mode(job))
+
+
+def _with_repeats_decided(
+    first: Attempt, strict: Callable[[Job], Attempt], roster: RecordKeys, notes: list[str]
+) -> Attempt:
+    """`first` was one to one. Try again with repeats for as long as some file is suspected."""
+    records, job, by_input = first.rounds.records, first.rounds.job, np.argsort(roster.by_size)
+    suspected = np.array(suspected_repeats(records, first.found))
+    while suspected.any():
+        trial = strict(job.completed(repeats=suspected[by_input].tolist()))
+        confirmed = suspected & confirmed_repeats(records, trial.found)
+        if (confirmed == suspected).all():
+            notes += [
+                f"{name} holds entities more than once, so a record may have several partners "
+                "there. Ask for one-to-one linkage if it should not."
+                for name in compress(roster.names, confirmed[by_input])
+            ]
+            return trial
+        suspected = confirmed
+    job = first.found.job.completed(repeats=suspected.tolist())
+    return first._replace(found=replace(first.found, job=job))
+
+
+def _require_room(known: Known, roster: RecordKeys, job: Job) -> None:
+    matches = roster.pair_rows(*known.pairs(MATCH))
+    roster.require_one_to_one(*matches, Mode.of(job, len(roster.names)))
 
 
 def _comparing(prepared: Prepared, options: ApplyOptions) -> tuple[Index | None, Compare]:

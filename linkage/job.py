@@ -74,7 +74,8 @@ class Job(Strict):
     format: Literal[1] = 1
     id: str | list[str] | None = None  # A list has one name for each file; "" numbers the rows.
     method: Method = "electre"
-    many: bool = False
+    many: bool | None = None  # For all inputs. Without it, `repeats` says so for each.
+    repeats: list[bool] | None = None
     precision: float = pydantic.Field(0.999, gt=0.5, lt=1)
     recall: float = pydantic.Field(0.9975, gt=0.5, lt=1)
     clerical_budget: pydantic.NonNegativeInt | None = None
@@ -140,7 +141,12 @@ class Job(Strict):
             n: f.model_copy(update={"columns": f.columns_in(0)}) for n, f in self.fields.items()
         }
         id = self.id[:1] if isinstance(self.id, list) else self.id
-        return self.completed(id=id, files=self.files[:1], fields=fields)
+        return self.completed(id=id, files=self.files[:1], fields=fields, repeats=None)
+
+    @property
+    def aims(self) -> tuple[Method, float, float]:
+        """What a model's thresholds were placed for."""
+        return self.method, self.precision, self.recall
 
     def to_toml(self) -> str:
         """The text of a job file."""

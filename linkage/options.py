@@ -20,7 +20,8 @@ class Settings(TypedDict, total=False):
 
     id: Annotated[str | list[str] | None, "The column of record ids, or one for each input."]
     method: Annotated[Method | None, "Which method's classes count; 'electre' by default."]
-    many: Annotated[bool | None, "Let a record have several partners in one input."]
+    many: Annotated[bool | None, "Whether a record may have several partners in one input."]
+    repeats: Annotated[Sequence[bool] | None, "The same for each input. By default the data tells."]
     precision: Annotated[float | None, "To reach once the possibles are reviewed; 0.999."]
     recall: Annotated[float | None, "To reach once the possibles are reviewed; 0.9975."]
     clerical_budget: Annotated[int | None, "In place of those targets, the pairs to review."]
@@ -39,6 +40,7 @@ class Settings(TypedDict, total=False):
 
 
 class ApplyOptions(Settings, total=False):
+    one_to_one: Annotated[bool | None, "The same as `many=False`."]
     job: Annotated[
         Job | Mapping[str, Any] | str | Path | None,
         "A job, or the path of a job.toml. The other keywords override its settings.",
@@ -60,6 +62,10 @@ class FitOptions(ApplyOptions, total=False):
 
 def job_of(options: ApplyOptions, default: Job | None = None) -> Job:
     settings = {name: value for name, value in options.items() if name in Job.model_fields}
+    if options.get("one_to_one"):
+        if options.get("many"):
+            raise InputError("A linkage is either one to one or many to many. Give only one.")
+        settings["many"] = False
     job = options.get("job")
     return Job.load(default if job is None else job, **settings)
 

@@ -11,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.arrays import Floats, Ints, pair_keys
+from linkage.arrays import Floats, Ints
 from linkage.errors import InputError
+from linkage.mode import Mode
 from linkage.read import (
     Layout,
     Source,
@@ -81,6 +82,11 @@ class RecordKeys:
         """Where each file's records start, smallest file first."""
         return np.append(0, np.cumsum(np.sort(np.diff(self.starts))))
 
+    @property
+    def by_size(self) -> Ints:
+        """The inputs in the order of their records."""
+        return np.argsort(np.diff(self.starts), kind="stable")
+
     def ids_of(self, file: int) -> pa.StringArray:
         return self.ids[self.starts[file] : self.starts[file + 1]]
 
@@ -92,10 +98,12 @@ class RecordKeys:
         file = np.repeat(np.arange(len(self.names), dtype=np.int16), np.diff(self.starts))
         return pa.DictionaryArray.from_arrays(file[rows], self.names)
 
-    def slots(self, rows_a: Ints, rows_b: Ints) -> Ints:
-        """A record has one slot for a partner from each file. A pair fills these two."""
+    def slots(self, rows_a: Ints, rows_b: Ints, mode: Mode) -> Ints:
+        """The two slots that each pair fills. Pairs that share one are rivals."""
         rows = np.array([rows_a, rows_b])
-        return pair_keys(rows, np.searchsorted(self.starts, rows[::-1], "right"))
+        return mode.slots(
+            rows, np.searchsorted(self.starts, rows[::-1], "right") - 1, len(self.ids)
+        )
 
     def name_pairs(self, rows_a: Ints, rows_b: Ints) -> dict[str, pa.Array]:
         """The PAIR_COLUMNS of pairs of rows."""
@@ -171,10 +179,11 @@ class RecordKeys:
             scores[listed],
         )
 
-    def require_one_to_one(self, a: Ints, b: Ints) -> None:
-        """Refuse matches, given by row, in which a record has two partners in one file."""
-        slots, counts = np.unique(self.slots(a, b), return_counts=True)
-        if len(twice := slots[counts > 1] >> 32):
+    def require_one_to_one(self, a: Ints, b: Ints, mode: Mode | None = None) -> None:
+        """Refuse matches, by row, that give a record two partners in a file without repeats."""
+        mode = mode or Mode((False,) * len(self.names))
+        slots, counts = np.unique(self.slots(a, b, mode), return_counts=True)
+        if len(twice := slots[counts > 1] // len(self.names)):
             raise InputError(
                 f"{len(twice):,} records are each matched to two records of one file, first the "
                 f"ids {self.ids.take(twice[:5]).to_pylist()}. Keep one for each, or allow many."

@@ -31,7 +31,7 @@ def run_for_folder(inputs: Sequence[Path], out: Path, options: Options) -> Run:
         roster, job = prepared.roster, prepared.job
         _, trail = follow(folder, Inputs(roster, job, inputs))
         standing.append(verdicts := Verdicts.of(read_log(folder), roster, trail))
-        usable = ~verdicts.conflicting(Mode.of(len(inputs), job.many))
+        usable = ~verdicts.conflicting(Mode.of(job, len(inputs)))
         a, b = (roster.records[rows[usable]] for rows in (verdicts.rows_a, verdicts.rows_b))
         return known, known.adding(a, b, verdicts.classes[usable], CLERK)
 
@@ -42,7 +42,7 @@ def run_for_folder(inputs: Sequence[Path], out: Path, options: Options) -> Run:
         for now, then in zip(run.info["inputs"], before, strict=False):
             if now["sha256"] != then["sha256"]:
                 run.info["warnings"].append(f"{now['name']} has changed since the run of {job}.")
-    return reviewed(run, *standing) if standing else run
+    return reviewed(run, standing[-1]) if standing else run
 
 
 def reproduce(folder: str | Path, inputs: Sequence[Source] | None = None) -> bool:
@@ -51,7 +51,8 @@ def reproduce(folder: str | Path, inputs: Sequence[Source] | None = None) -> boo
     Parameters
     ----------
     folder
-        A run's folder. If another release made it and the results differ, the error names that.
+        A run's folder. If another release made it, its model is applied and not fitted again; and
+        if the results then differ, the error names that release.
     inputs
         They stand in for files that have moved, or for frames. One that has changed is an error.
     """
@@ -59,18 +60,20 @@ def reproduce(folder: str | Path, inputs: Sequence[Source] | None = None) -> boo
     if foreign := set(old.info["given"]) - {"model"}:
         raise InputError(f"The run used Python objects that it cannot keep: {', '.join(foreign)}.")
     read_inputs(old)
-    options: Options = {"job": old.job, "model": old.model if old.info["given"] else None}
+    release = old.info["versions"]["electre-linkage"]
+    ours = release == version("electre-linkage")
+    refit = ours and not old.info["given"]
+    options: Options = {"job": old.job, "model": None if refit else old.model}
     new = run_job(old.inputs, options, lambda *_: (unreviewed(old).known, old.training_labels))
     new = replace(new, roster=old.roster).knowing(old.known)
     written = old.info["written"] | {"report": False, "joined": False}
-    release = old.info["versions"]["electre-linkage"]
     # Another release may spell the same table in other bytes.
-    content = file_digest if release == version("electre-linkage") else _values
+    content = file_digest if ours else _values
     with tempfile.TemporaryDirectory() as scratch:
         again = new.save(Path(scratch) / "again", **written)
         names = (f"{name}.{written['format']}" for name in ("links", "entities"))
         same = all(content(again / name) == content(folder / name) for name in names)
-    if not same and content is _values:
+    if not same and not ours:
         raise InputError(
             f"{folder} was made by electre-linkage {release}, and this release's links differ. "
             f"To check it, install electre-linkage=={release} and run `linkage reproduce` there."

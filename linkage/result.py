@@ -41,7 +41,7 @@ class Result:
 
     @property
     def mode(self) -> Mode:
-        return Mode.of(len(self.roster.names), self.job.many)
+        return Mode.of(self.job, len(self.roster.names))
 
     @property
     def classes(self) -> Ints:

@@ -6,7 +6,7 @@ Each round compares the pairs that it makes, and keeps those that could still be
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,9 @@ from linkage.block.keys import Keys
 from linkage.block.neighbours import shared_partner_index
 from linkage.block.plan import plain_links, plan
 from linkage.classify.known import Known
+from linkage.classify.mixture import Mixture
 from linkage.classify.weights import MatchWeights
+from linkage.clean.anchors import find_anchors
 from linkage.clean.records import Records, pair_count
 from linkage.compare.candidates import UNBLOCKED, Candidates
 from linkage.compare.vectors import Compare, Vectors
@@ -36,8 +38,15 @@ TRAINED_ON = 40_000  # Left records, if some pass is for them alone.
 # How many pairs we would compare to find one more link. At first few: leftovers come cheaper.
 STRICT_WORTH, LOOSE_WORTH = 60.0, 700.0
 
+
+class Estimated(NamedTuple):
+    weights: MatchWeights
+    mixture: Mixture | None = None
+    notes: Sequence[str] = ()
+
+
 # Gives the match weights once the strict passes are known: by EM, or from a frozen model.
-Estimate = Callable[[Records, Job, Sequence[Index], Compare, Known], MatchWeights]
+Estimate = Callable[[Records, Job, Sequence[Index], Compare, Known], Estimated]
 
 
 @dataclass(frozen=True)
@@ -76,6 +85,8 @@ class Found:
     candidates: Candidates
     weights: MatchWeights
     job: Job  # With the passes as used.
+    mixture: Mixture | None = None
+    notes: Sequence[str] = ()
     yields: list[dict[str, Any]] = field(default_factory=list)
     leftover_share: float = 1.0  # The share of all pairs that the leftover passes could reach.
     missed_share: float | None = None
@@ -98,7 +109,7 @@ class Rounds:
 
     @cached_property
     def mode(self) -> Mode:
-        return Mode.of(len(self.records.bounds) - 1, self.job.many)
+        return self.records.mode(self.job)
 
     @cached_property
     def homes(self) -> Ints | None:
@@ -117,12 +128,14 @@ class Rounds:
             job = job.completed(passes=self._plan_strict())
         indexes = {"the given index": own} if own else self._indexes(records, job.passes or [])
         compare = self._comparing(Moves.none(self.homes))
-        weights = estimate(records, job, [*indexes.values()], compare, self.known)
+        weights, mixture, notes = estimate(records, job, [*indexes.values()], compare, self.known)
         compare = partial(_aligned, compare, weights.fields)
         known, _ = Scan([Index.of_pairs(*self.known.pairs())], compare, first_pass=UNBLOCKED)(
             (0, len(records))
         )
-        return self._scanned(Found(known, weights, job), indexes, compare, leftover=False)
+        return self._scanned(
+            Found(known, weights, job, mixture, notes), indexes, compare, leftover=False
+        )
 
     def leftover(self, found: Found) -> Found:
         """Block again, more loosely, the records that have no sure partner."""
@@ -132,7 +145,9 @@ class Rounds:
         left, right = pairs.left[sure], pairs.right[sure]
         free = np.ones(len(records), bool)
         if not self.mode.clustered:
-            free[left] = free[right] = False
+            # A record leaves once it has the one partner that the other file can give it.
+            for side, partners_repeat in zip((right, left), self.mode.repeats, strict=True):
+                free[side] = partners_repeat
         rest = np.flatnonzero(free).astype(np.int32)
         leftovers = records.take(rest)
 
@@ -168,7 +183,11 @@ class Rounds:
     @cached_property
     def _surplus(self) -> int:
         """About how many links there are beyond one for each record, as in large entities."""
-        plain = plain_links(self.keys, self.job.groups or []) if self.mode.clustered else 0
+        plain = (
+            plain_links(self.keys, self.job.groups or [])
+            if any(self.mode.repeats) or self.mode.clustered
+            else 0
+        )
         if plain > self._most_kept:
             raise InputError(
                 f"About {plain:,} pairs are plainly duplicates, and the limit is "
@@ -187,7 +206,8 @@ class Rounds:
         agreement = guessed_agreement(self.keys, self.job)
         worth = STRICT_WORTH * (len(self.records) / 2 + 50_000)
         passes = plan(self.keys, self.records, agreement, self._budget, worth, [], self._surplus)
-        if self.mode.one_to_one and all(one.keys for one in passes):
+        related = self.mode.constrained or find_anchors(self.records, self.records.fields).own
+        if related and all(one.keys for one in passes):
             # Relatives are the sorter's best examples of nonmatches, but a sample will do.
             passes += [Pass(keys=g, max_block=1000, training=True) for g in self.job.groups or []]
         return passes

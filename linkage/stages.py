@@ -16,6 +16,7 @@ from linkage.compare.vectors import Vectors
 from linkage.engine import in_chunks
 from linkage.job import Method
 from linkage.listing import Listing, Tabular
+from linkage.mode import Mode
 from linkage.record_keys import RecordKeys
 from linkage.resolve.constraints import keep_one_to_one, keep_within_clusters
 from linkage.resolve.context import Context, Posterior
@@ -59,7 +60,7 @@ class ComparisonVectors(Tabular):
         roster = RecordKeys.anonymous(count, count)
         left, right = np.split(roster.rows, 2)
         candidates = Candidates(left, right, np.zeros(count, np.uint8), vectors)
-        return cls(roster, Context(roster.bounds), Known.none(), candidates)
+        return cls(roster, Context(roster.bounds, Mode((True, True))), Known.none(), candidates)
 
     def __len__(self) -> int:
         return len(self.candidates)
@@ -150,11 +151,14 @@ def classify(
 def resolve(decisions: Decisions) -> Entities:
     pairs, context = decisions.vectors.candidates, decisions.vectors.context
     classes, reasons = (decisions.assignments[name].copy() for name in ("class", "reason"))
-    if context.one_to_one:
+    if context.mode.constrained:
         keep_one_to_one(context.slots(pairs.left, pairs.right), decisions.scores, classes, reasons)
     if (clusters := decisions.scores.clusters) is None:
         clusters = np.arange(context.bounds[-1], dtype=np.int32)
-        clusters[pairs.right[classes == MATCH]] = pairs.left[classes == MATCH]
+        # Each match joins its record of a file without repeats, which stands for the entity.
+        sides = pairs.left[classes == MATCH], pairs.right[classes == MATCH]
+        entity, member = sides[::-1] if context.mode.repeats[0] else sides
+        clusters[member] = entity
     else:
         keep_within_clusters(clusters[pairs.left] == clusters[pairs.right], classes, reasons)
     assignments = decisions.assignments.reclassed(classes, reasons)

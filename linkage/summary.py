@@ -30,7 +30,7 @@ def summarise(run: Result, blocked: Blocked) -> dict[str, Any]:
         "seed": run.job.seed,
         "passes": [one | {"matches": int(n)} for one, n in zip(passes, matches, strict=False)],
         "expected": {name: count and round(float(count), 1) for name, count in expected.items()},
-        "warnings": blocked.notes + _warnings(run, blocked),
+        "warnings": [*blocked.notes, *blocked.found.notes, *_warnings(run, blocked)],
     }
 
 
@@ -41,7 +41,7 @@ def _warnings(run: Result, blocked: Blocked) -> list[str]:
     possible = run.classes == POSSIBLE
     own, context = (run.assignments[name][possible] for name in ("own", "context"))
     rivalled = int(((own > CONVINCING) & (own + context < CONVINCING)).sum())
-    if rivalled and run.context.one_to_one:
+    if rivalled and run.context.mode.constrained:
         warnings.append(
             f"{rivalled:,} convincing pairs have a strong rival, and are listed as possible. "
             "If a file has duplicates, deduplicate it first or allow many links for a record."

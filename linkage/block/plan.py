@@ -9,6 +9,7 @@ import numpy as np
 from linkage.block.agreement import LINKS, Agreement, covered
 from linkage.block.index import block_sizes
 from linkage.block.keys import Key, Keys
+from linkage.clean.anchors import find_anchors
 from linkage.clean.groups import collision, repeated_fields
 from linkage.clean.records import Records, pair_count
 from linkage.job import Pass
@@ -77,19 +78,21 @@ def plan(
 
 
 def plain_links(keys: Keys, groups: list[list[str]]) -> int:
-    """About how many pairs agree on three selective, unrelated fields, far beyond chance."""
+    """About how many pairs agree far beyond chance, on the anchors or three unrelated fields."""
     records, chosen = keys.records, list[str]()
+    if pair_count(records.bounds) == 0:
+        return 0
     chance = {name: collision(column) for name, column in records.columns.items()}
     spent = set(repeated_fields(records))
     for name in sorted(chance, key=chance.__getitem__):
         if chance[name] and name not in spent and len(chosen) < 3:
             chosen.append(name)
             spent.update(*(group for group in groups if name in group))
-    if not chosen:
-        return 0
-    sample = _thinned(records)
-    share = block_sizes(sample, [*keys.make(chosen).values()]).sum() / pair_count(sample.bounds)
-    return int(pair_count(records.bounds) * max(share - 10 * prod(chance[n] for n in chosen), 0))
+    anchors, sample, shares = find_anchors(records, chance), _thinned(records), [0.0]
+    for names in filter(None, (chosen, (*anchors.own, *anchors.family))):
+        share = block_sizes(sample, [*keys.make(names).values()]).sum() / pair_count(sample.bounds)
+        shares.append(share - 10 * prod(chance[name] for name in names))
+    return int(pair_count(records.bounds) * max(shares))
 
 
 def _chance(key: Key, records: Records) -> float:

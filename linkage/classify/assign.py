@@ -62,7 +62,9 @@ def assign(
     """Class the pairs by every method. `shift` moves Fellegi-Sunter's prior to these files."""
     credibility = sorter.credibility(pairs.vectors, scores.context)
     by_electre = sorter.electre.pessimistic(credibility).astype(np.int8)
-    by_baseline = _classes(scores.baseline + shift, sorter.baseline_thresholds)
+    # Only the deciding method is weighed in context.
+    baseline = scores.log_odds if method == "fellegi-sunter" else scores.baseline + shift
+    by_baseline = _classes(baseline, sorter.baseline_thresholds)
     if method == "classifier":
         classes = _classes(scores.log_odds, sorter.thresholds)
     else:

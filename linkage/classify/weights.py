@@ -34,6 +34,7 @@ class MatchWeights:
     graded: tuple[str, ...] = ()  # Fields whose similarity says more than its level does.
     vetoes: tuple[Veto, ...] = ()
     sizes: tuple[int, ...] = ()  # Of the files for which the prior was estimated, if known.
+    shared_doubt: bool = True  # Or, as format 1 has it, a cluster's pairs are independent evidence.
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -84,6 +85,7 @@ class MatchWeights:
         return {
             "prior": self.prior,
             "sizes": self.sizes,
+            "shared_doubt": self.shared_doubt,
             "fields": {name: {"m": m[at], "u": u[at]} for at, name in enumerate(self.fields)},
             "groups": [asdict(group) for group in self.groups],
             "repeated": self.repeated,
@@ -112,4 +114,5 @@ class MatchWeights:
                 Veto(v["name"], float(v["threshold"]), tuple(v["fields"])) for v in saved["vetoes"]
             ),
             tuple(map(int, saved["sizes"])),
+            bool(saved["shared_doubt"]),
         )

@@ -110,6 +110,15 @@ def collision(column: Column) -> float:
     return float(counts @ (counts - 1) / max(counts.sum() * (counts.sum() - 1), 1))
 
 
+def agreeing_pairs(records: Records, names: tuple[str, str]) -> float:
+    """How many of the pairs that could be links agree on both fields, in a sample of blocks."""
+    first, second = (records.columns[name] for name in names)
+    rows = _whole_blocks(first)
+    files = [] if records.within else np.split(rows, np.searchsorted(rows, records.bounds[1:-1]))
+    all_pairs, *in_files = (_agreeing([first.codes[at], second.codes[at]]) for at in (rows, *files))
+    return all_pairs - sum(in_files)
+
+
 def _largest_file(records: Records) -> dict[str, Column]:
     return {name: c.take(slice(records.bounds[-2], None)) for name, c in records.columns.items()}
 

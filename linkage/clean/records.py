@@ -13,7 +13,8 @@ from linkage.clean.standardise import standardise
 from linkage.engine import on_threads
 from linkage.errors import InputError, suggest
 from linkage.fields import Category, FieldType
-from linkage.job import Field
+from linkage.job import Field, Job
+from linkage.mode import Mode
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Records:
     columns: dict[str, Column]
     bounds: Ints  # Where each file starts, and where the last ends.
     rows: Ints  # Each record's position among the inputs, laid end to end as given.
+    inputs: Ints | None = None  # Which input each file is, unless they are in order.
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -49,6 +51,11 @@ class Records:
     @property
     def types(self) -> dict[str, FieldType]:
         return {name: field.type for name, field in self.fields.items()}
+
+    def mode(self, job: Job) -> Mode:
+        """In the order of the files here."""
+        mode = Mode.of(job, len(self.bounds) - 1)
+        return mode if self.inputs is None else mode.ordered(self.inputs)
 
     def take(self, records: Ints) -> "Records":
         """Keep some records, given in rising order."""
@@ -106,4 +113,5 @@ def encode(
         columns=dict(zip(columns, shuffled, strict=True)),
         bounds=np.append(0, np.cumsum(sizes[order])),
         rows=rows,
+        inputs=order,
     )

@@ -34,6 +34,9 @@ def link(
     model: Annotated[Path | None, Option(help="A model.json, to use without training.")] = None,
     method: Annotated[Method | None, Option(help="Who decides; electre by default.")] = None,
     many: Annotated[bool, Option("--many", help="Let a record have several partners.")] = False,
+    one_to_one: Annotated[
+        bool, Option("--one-to-one", help="Allow one partner. Without either, the data tells.")
+    ] = False,
     precision: Annotated[
         float | None, Option(help="To reach once the possibles are reviewed; 0.999 by default.")
     ] = None,
@@ -60,6 +63,7 @@ def link(
         "model": model,
         "method": method and method.value,
         "many": many or None,
+        "one_to_one": one_to_one,
         "precision": precision,
         "recall": recall,
         "clerical_budget": clerical_budget,

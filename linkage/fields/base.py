@@ -43,6 +43,8 @@ class FieldType:
     personal_name = False  # It stays with a person who moves.
     shared = False  # Relatives share it, so it cannot tell them apart.
     veto: Veto | None = None  # It does tell relatives apart.
+    may_name_entity = False  # It may be what a person or a site is called.
+    alike_from = 0.7  # The similarity from which two values may be spellings of one.
     may_be_identifier = False  # If its values are nearly all distinct, it is a personal number.
     swappable = False  # People enter it in another field's place.
     spelt = True  # It is typed in, so it has misspellings and placeholders.

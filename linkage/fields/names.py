@@ -24,7 +24,7 @@ class Name(FieldType):
     """Of a place or a trade, or of whatever no other type claims."""
 
     name = comparator = "name"
-    swappable = True
+    swappable = may_name_entity = True
 
     def recognise(self, sample: Sample) -> Sign:
         return Sign.GUESS
@@ -35,7 +35,7 @@ class Name(FieldType):
 
 class GivenName(Name):
     name = comparator = "given_name"
-    personal_name = True
+    personal_name, may_name_entity = True, False
     veto = TWINS
 
     def recognise(self, sample: Sample) -> Sign:
@@ -51,7 +51,7 @@ class GivenName(Name):
 
 class Surname(Name):
     name = "surname"
-    personal_name = shared = True
+    personal_name, shared, may_name_entity = True, True, False
 
     def recognise(self, sample: Sample) -> Sign:
         return Sign.HEADER if sample.length < 2.5 and sample.headed(SURNAME_HEADER) else Sign.NONE

@@ -83,9 +83,9 @@ def _best_for_the_unlinked(run: Result, log_odds: Floats) -> Mask:
     pairs, classes = run.candidates, run.classes
     context = run.context
     ends = (pairs.left, pairs.right)
-    slots = np.stack(context.slots(*ends) if context.one_to_one else ends)
+    slots = np.stack(context.slots(*ends) if context.mode.constrained else ends)
     wanting = np.broadcast_to(classes == NONMATCH, slots.shape)
-    if context.one_to_one:
+    if context.mode.constrained:
         wanting = wanting & ~np.isin(slots, slots[:, classes == MATCH])
     at, slots = np.nonzero(wanting)[1], slots[wanting]
     order = np.lexsort((-log_odds[at], slots))

@@ -1,6 +1,7 @@
 """report.html: a run's quality statement, as one page that holds no value from the records."""
 
 import math
+from itertools import compress
 from typing import Any
 
 import jinja2
@@ -24,6 +25,7 @@ def render(run: Result) -> str:
         CLASSES=CLASSES,
         BINS=BINS,
         job=run.job,
+        repeating=list(compress(run.roster.names, run.mode.repeats)),
         info=run.info,
         counts=run.counts(),
         candidates=len(run.candidates),

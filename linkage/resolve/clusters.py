@@ -1,10 +1,10 @@
 """Cluster records by the mean probability of all the pairs between two clusters."""
 
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
-from linkage.arrays import Floats, Ints, pair_keys
+from linkage.arrays import Floats, Ints, Mask, pair_keys
 
 MERGE_ABOVE = 0.5
 # Records with gaps match few of their group, so n listed pairs count as about n ** LENIENCE.
@@ -13,7 +13,7 @@ LARGE, SURE = 8, 0.99  # Merges over more pairs than this are all equal above th
 
 
 def cluster(
-    left: Ints, right: Ints, probability: Floats, bounds: Ints, exclusive: bool = False
+    left: Ints, right: Ints, probability: Floats, bounds: Ints, exclusive: Mask | bool = False
 ) -> tuple[Ints, Floats]:
     """Average-linkage clustering, in which a pair that is not listed counts as 0.
 
@@ -21,7 +21,7 @@ def cluster(
     merged, or in the end. A huge "probability" forces a merge or, if negative, forbids it.
 
     `bounds` says where files start and end. If there are several, pairs within one do not count,
-    and an `exclusive` group holds at most one record of each.
+    and a group holds at most one record of each file that is `exclusive`.
 
     >>> chain = np.arange(3), np.arange(1, 4), np.array([0.99, 0.9, 0.98])
     >>> cluster(*chain, bounds=np.array([0, 4]))[0].tolist()
@@ -40,8 +40,8 @@ def cluster(
         pairs = size[a] * size[b] - same_file
         counted = np.minimum(listed, 2 * (listed / 2) ** LENIENCE) + (pairs - listed)
         mean = np.minimum(total / counted, 1.5)
-        if exclusive:
-            mean = np.where(same_file, np.minimum(mean, MERGE_ABOVE), mean)
+        for held in compress(by_file, np.broadcast_to(exclusive, len(bounds) - 1)):
+            mean = np.where(held[a] * held[b], np.minimum(mean, MERGE_ABOVE), mean)
         support[open_pairs] = mean[edge_of]
         # Leniency favours the largest group, which would take in its clique one member a round.
         waiting = (pairs > LARGE) & (total <= pairs)

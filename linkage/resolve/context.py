@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, compress
 from math import prod
 
 import numpy as np
@@ -42,11 +42,12 @@ class Posterior:
 @dataclass(frozen=True)
 class Context:
     bounds: Ints  # Where each file's records start, and where the last end.
-    one_to_one: bool = False
+    mode: Mode  # In the same order.
     clustered: bool = False
     links: float = 0  # About how many there are.
     shift: float = 0  # These files' prior log-odds, less the model's.
     sources: Ints | None = None  # In one file, each record's source, if a source has no repeats.
+    shared_doubt: bool = True  # See MatchWeights.
 
     @classmethod
     def of(
@@ -58,7 +59,7 @@ class Context:
             fitted = np.cumsum([0, *weights.sizes])
             shift = float(np.log(_most_links_per_pair(bounds) / _most_links_per_pair(fitted)))
         links = pair_count(bounds) * float(sigmoid(np.array(weights.prior + shift)))
-        return cls(bounds, mode.one_to_one, mode.clustered, links, shift, sources)
+        return cls(bounds, mode, mode.clustered, links, shift, sources, weights.shared_doubt)
 
     def with_sources(self, records: Records, model: FellegiSunter, notes: list[str]) -> "Context":
         """A field on which an entity's records hardly ever agree tells where each came from."""
@@ -72,11 +73,11 @@ class Context:
 
     @property
     def rivalled(self) -> bool:
-        return self.one_to_one or self.sources is not None
+        return self.mode.constrained or self.sources is not None
 
     def least_log_odds(self, prior: float) -> float:
         """No context can rescue a pair whose own log-odds are this low."""
-        free_share = self._free_share() if self.one_to_one else 1
+        free_share = self._free_share() if self.mode.constrained else 1
         # A cluster can also lift a pair, so where there are clusters the limit is lower.
         limit = NEGLIGIBLE + np.log(free_share) - 2 * self.clustered - self.shift
         return float(max(prior + 1e-3, limit))  # The prior is the odds of a random pair.
@@ -87,16 +88,25 @@ class Context:
         if not self.clustered:
             return posterior
         odds, settled = posterior.log_odds, np.abs(log_odds) >= CERTAIN
-        if vetoed is not None and not self.one_to_one:
+        if vetoed is not None and not self.mode.constrained:
             # No rival will speak against a twin here, so a vetoed pair must not join two clusters.
             odds = np.where(vetoed & ~settled, np.minimum(odds, -1), odds)
         pull = sigmoid(odds)
         # A settled match outweighs all other pairs, and a settled nonmatch outweighs even that.
         pull[settled] = np.where(log_odds[settled] > 0, 1e6, -1e12)
-        clusters, support = cluster(left, right, pull, self.bounds, self.one_to_one)
+        clusters, support = cluster(
+            left, right, pull, self.bounds, np.logical_not(self.mode.repeats)
+        )
+        joined = clusters[left] == clusters[right]
         # A mean of probabilities understates what several pairs that agree can show.
         together = np.minimum(2 * logit(support), MOST_FROM_CLUSTER).astype(np.float32)
-        joined = clusters[left] == clusters[right]
+        if self.shared_doubt:
+            # But a father's pairs with his son all share one doubt, so none exceeds the surest.
+            surest = np.zeros(len(clusters), np.float32)
+            np.maximum.at(surest, clusters[left[joined]], odds[joined])
+            alone = np.bincount(clusters)[clusters] == 1
+            together = np.minimum(together, surest[clusters[left]])
+            together = np.where(alone[left] & alone[right], odds, together)
         grouped = np.where(joined, np.maximum(odds, together), np.minimum(odds, together))
         return replace(posterior, log_odds=np.where(settled, odds, grouped), clusters=clusters)
 
@@ -115,12 +125,16 @@ class Context:
     def slots(self, left: Ints, right: Ints) -> tuple[Ints, Ints]:
         """A record has one slot for a partner from each other file. Which does each pair fill?"""
         files = len(self._sizes)
-        if self.sources is None and files == 2:
+        if self.sources is None and self.mode.repeats == (False, False):
             return left, right
         file = np.repeat(np.arange(files), self._sizes) if self.sources is None else self.sources
-        a, b = left * np.int64(files) + file[right], right * np.int64(files) + file[left]
+        a, b = self._by_source.slots(np.array([left, right]), file[[right, left]], len(file))
         forward = file[left] <= file[right]
         return np.where(forward, a, b), np.where(forward, b, a)
+
+    @property
+    def _by_source(self) -> Mode:
+        return self.mode if self.sources is None else Mode((False,) * len(self._sizes))
 
     @cached_property
     def _sizes(self) -> Ints:
@@ -130,11 +144,11 @@ class Context:
         """(1 - links / left slots) * (1 - links / right slots)."""
         sizes = self._sizes
         lefts = sizes if stop is None else np.diff(np.minimum(self.bounds, stop))
-        slots = (
-            lefts @ np.arange(len(sizes))[::-1],
-            sizes @ np.append(0, np.cumsum(lefts > 0)[:-1]),
-        )
-        return prod(max(1 - self.links / (int(n) + 2), LEAST_FREE) for n in slots)
+        slots = lefts @ np.arange(len(sizes))[::-1], sizes @ np.append(0, np.cumsum(lefts > 0)[:-1])
+        # The left records' slots are for the later files, and the right records' for the earlier.
+        repeats = self._by_source.repeats
+        limited = compress(slots, (not any(repeats[1:]), not any(repeats[:-1])))
+        return prod(max(1 - self.links / (int(n) + 2), LEAST_FREE) for n in limited)
 
 
 def _most_links_per_pair(bounds: Ints) -> float:

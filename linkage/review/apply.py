@@ -50,12 +50,10 @@ def reviewed(run: Run, verdicts: Verdicts) -> Run:
         return known.adding(roster.records[a], roster.records[b], classes, reason, overrule=True)
 
     # The sorter's matches give way to a clerk's by themselves. Labels and match keys do not.
-    known = run.known
-    if run.mode.one_to_one:
-        a, b = roster.pair_rows(*known.pairs(MATCH))
-        taken = roster.slots(rows_a[matched], rows_b[matched])
-        lost = np.isin(roster.slots(a, b), taken).any(axis=0)
-        known = overruling(known, a[lost], b[lost], UNSURE, DISPLACED)
+    a, b = roster.pair_rows(*run.known.pairs(MATCH))
+    filled = roster.slots(np.append(a, rows_a[matched]), np.append(b, rows_b[matched]), run.mode)
+    lost = np.isin(filled[:, : len(a)], filled[:, len(a) :]).any(axis=0)
+    known = overruling(run.known, a[lost], b[lost], UNSURE, DISPLACED)
     known = overruling(known, rows_a[clash], rows_b[clash], UNSURE, CONFLICT)
     after = run.knowing(overruling(known, rows_a[~clash], rows_b[~clash], classes[~clash], CLERK))
 

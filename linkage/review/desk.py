@@ -45,9 +45,7 @@ class Desk:
                 self.history[reviewer].append(int(number))
 
         # Pairs that share a slot are rivals: at most one of them is a match.
-        filled = run.roster.slots(self.rows_a, self.rows_b)
-        if not run.mode.one_to_one:
-            filled = np.array([pairs, pairs])
+        filled = run.roster.slots(self.rows_a, self.rows_b, run.mode)
         self.slots = np.unique(filled, return_inverse=True)[1].reshape(filled.shape)
         self.held: dict[str, tuple[int, float]] = {}
 

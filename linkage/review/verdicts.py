@@ -57,9 +57,7 @@ class Verdicts:
     def conflicting(self, mode: Mode) -> Mask:
         """The matches that give a record two partners in one file, where it may have but one."""
         matched = self.classes == MATCH
-        if not mode.one_to_one:
-            return np.zeros_like(matched)
-        filled = self.roster.slots(self.rows_a, self.rows_b)
+        filled = self.roster.slots(self.rows_a, self.rows_b, mode)
         taken, times = np.unique(filled[:, matched], return_counts=True)
         return matched & np.isin(filled, taken[times > 1]).any(axis=0)
 

@@ -15,6 +15,7 @@ from linkage.clean.records import Records
 from linkage.compare.fields import Comparer
 from linkage.compare.vectors import EXACT, MISSING, Vectors
 from linkage.job import Job
+from linkage.mode import Mode
 from linkage.record_keys import RecordKeys
 from linkage.resolve.context import Context
 from linkage.stages import Pairs
@@ -41,7 +42,7 @@ def query_pairs(register: Records, job: Job, query: Values, found: Ints, shift: 
     records = Records(register.fields, columns, roster.starts, roster.rows)
     compare = Comparer(records, [pair for pair in job.swaps or [] if columns.keys() >= set(pair)])
     left, right = np.zeros(len(found), np.int32), roster.rows[1:]
-    context = Context(roster.starts, one_to_one=not job.many, shift=shift)
+    context = Context(roster.starts, Mode((bool(job.many),) * 2), shift=shift)
     return Pairs(
         roster, context, Known.none(), left, right, left, ("look-up",), lambda: compare(left, right)
     )

@@ -21,7 +21,12 @@ ENOUGH_LINKS = 50  # Fewer real links show less than the damaged copy does.
 COPIES, STRANGERS = 10_000, 0.2
 BLANK, REPLACED, MISSPELT, MOVED = 0.05, 0.04, 0.1, 0.12
 # A query comes alone, so no other member of its household can speak for it.
-ALONE: dict[str, Any] = {"household": [], "method": "electre", "match_keys": []}
+ALONE: dict[str, Any] = {
+    "household": [],
+    "method": "electre",
+    "match_keys": [],
+    "repeats": [False] * 2,
+}
 
 
 def from_examples(register: Any, examples: Any, job: Job, learn: bool) -> tuple[Job, Sorter | None]:

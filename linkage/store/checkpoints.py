@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow.feather as feather
 
+from linkage.classify.mixture import Mixture
 from linkage.classify.weights import MatchWeights
 from linkage.compare.candidates import Candidates
 from linkage.job import Job
@@ -56,6 +57,7 @@ class Checkpoints:
 
 def _write(found: Found, path: Path) -> None:
     rest = vars(found) | {"weights": found.weights.to_dict(), "job": found.job.model_dump()}
+    rest["mixture"] = found.mixture and found.mixture.to_dict()
     del rest["candidates"]
     table = found.candidates.to_table().replace_schema_metadata({"rest": json.dumps(rest)})
     feather.write_feather(table, path, "uncompressed")
@@ -66,4 +68,5 @@ def _read(path: Path) -> Found:
     rest = json.loads(table.schema.metadata[b"rest"])
     weights = MatchWeights.from_dict(rest.pop("weights"))
     candidates = Candidates.from_table(table, weights.fields)
+    rest["mixture"] = rest["mixture"] and Mixture.from_dict(rest["mixture"])
     return Found(candidates, weights, Job.load(rest.pop("job")), **rest)

@@ -82,7 +82,7 @@ def read_run(place: StrPath) -> Result:
     info["inputs"] = read_files(folder, info)
     roster = read_keys(records, info["inputs"])
     candidates = Candidates.from_table(pairs, sorter.weights.fields)
-    mode = Mode.of(len(roster.names), job.many)
+    mode = Mode.of(job, len(roster.names)).ordered(roster.by_size)
     return Result(
         job=job,
         sorter=sorter,

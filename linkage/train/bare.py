@@ -27,7 +27,7 @@ def fit_on_vectors(vectors: Vectors, classes: Ints, job: Job) -> Sorter:
     if not (classes == POSSIBLE).any():
         posterior = Posterior(np.where(np.isnan(matches), log_odds, logit(matches)))
         examples = training_set(
-            vectors, log_odds, posterior, np.ones(len(vectors)), weights, job.seed
+            vectors, log_odds, posterior, np.ones(len(vectors)), weights, weights.log_odds, job.seed
         )
         sorter = Sorter.build(weights, fit_electre(examples, weights))
         pairs = stages.ComparisonVectors.unrelated(vectors)

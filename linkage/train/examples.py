@@ -5,6 +5,7 @@ Such pairs show what Fellegi-Sunter cannot learn, as it takes fields to be indep
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from linkage.errors import InputError
 from linkage.resolve.context import Posterior
 
 EXAMPLES, SYNTHETIC = 5000, 1500
+FIRST_ITERATIONS = 120
 SYNTHETIC_WEIGHT = 100.0  # The synthetic examples together count as this many real ones.
 
 Examples = tuple[Ints, Ints, Floats]  # Outcomes, classes and weights.
@@ -36,16 +38,17 @@ def training_set(
     posterior: Posterior,
     visible: Floats,
     weights: MatchWeights,
+    label: Callable[[Vectors], Floats],
     seed: int,
 ) -> TrainingSet:
     """Examples for the odds of a pair that has no rival.
 
     `own` is the current log-odds without context. `visible` is, for each pair, the share of
-    nonmatches like it that blocking could have made.
+    nonmatches like it that blocking could have made. `label` scores the synthetic vectors.
     """
     random = np.random.default_rng(seed)
     lift = np.float32(-np.log(posterior.free_share))
-    parts = [_synthetic(vectors, weights, lift, random)]
+    parts = [_synthetic(vectors, weights, lambda some: label(some) + lift, random)]
     if len(vectors):
         parts.append(_real(vectors, own + lift, posterior, visible, random))
     outcomes, classes, weight = (np.hstack(arrays) for arrays in zip(*parts, strict=True))
@@ -58,7 +61,11 @@ def fit_electre(
     """Fit one profile by the two linear programs and the refinement, or refine an earlier fit."""
     if start:
         return electre.refine(start.model, *examples, slope=start.slope)
-    return electre.fit(*examples, names=weights.criterion_names, refine=True)
+    model = electre.fit(*examples, names=weights.criterion_names).model
+    # Only examples on a ramp move it, so each starts as wide as its criterion's range.
+    low, high = (np.nan_to_num(end.reduce(examples.criteria)) for end in (np.fmin, np.fmax))
+    wide = replace(model, profiles=high, q=np.zeros_like(high), p=high - low + 1e-3)
+    return electre.refine(wide, *examples, max_iter=FIRST_ITERATIONS)
 
 
 def fit_classifier(
@@ -108,9 +115,12 @@ def _real(
 
 
 def _synthetic(
-    vectors: Vectors, weights: MatchWeights, lift: np.floating, random: np.random.Generator
+    vectors: Vectors,
+    weights: MatchWeights,
+    label: Callable[[Vectors], Floats],
+    random: np.random.Generator,
 ) -> Examples:
-    """Vectors with some fields drawn from m and the rest from u, labelled by the match weights.
+    """Vectors with some fields drawn from m and the rest from u.
 
     They steady the fit where real examples are few.
     """
@@ -122,7 +132,7 @@ def _synthetic(
     outcomes = grades * np.uint16(RARITIES)
     if len(vectors):
         outcomes += vectors[random.integers(len(vectors), size=SYNTHETIC)].outcomes % RARITIES
-    log_odds = weights.log_odds(Vectors(vectors.names, outcomes)) + lift
+    log_odds = label(Vectors(vectors.names, outcomes))
     chance = sigmoid(np.concatenate([-log_odds, log_odds]))
     extremes = [log_odds.argmin(), SYNTHETIC + log_odds.argmax()]
     kept = np.union1d(np.flatnonzero(chance > 1e-3), extremes)

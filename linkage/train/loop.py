@@ -22,6 +22,7 @@ from linkage.train.thresholds import place_thresholds
 from linkage.train.weights import estimate_weights
 
 PAIR_ROUNDS, MOST_ROUNDS = 300_000, 5  # Many examples need few rounds; few can afford many.
+MIXTURE_PAIRS = 20  # With fewer, its many classes would give little but their priors.
 
 
 def fit_sorter(
@@ -49,8 +50,8 @@ def _train(
 ) -> tuple[Sorter, Floats]:
     """The sorter, its thresholds yet to be set, and the pairs' own log-odds.
 
-    The first round's examples are labelled by the match weights in context, and each later
-    round's by the Electre Tri model of the round before.
+    The first round's examples are labelled by the mixture in context, or by the match weights
+    if there is none. Each later round's are labelled by the Electre Tri model of the round before.
     """
     pairs, context, weights, seed = (
         vectors.candidates,
@@ -65,11 +66,13 @@ def _train(
     loose = (pairs.passes[at] >= strict_passes) & (pairs.passes[at] != UNBLOCKED)
     visible = np.where(loose, np.float32(found.leftover_share), 1)
     own, fit = in_chunks(lambda at: weights.log_odds(pairs.vectors[at]), len(pairs)), None
+    first = found.mixture if found.mixture and len(pairs) >= MIXTURE_PAIRS else weights
+    own[at] = first.log_odds(pairs.vectors[at])  # The other pairs count only as rivals.
     # Without rivals no pair is a sure nonmatch, and more rounds would only repeat a guess.
     rounds = min(PAIR_ROUNDS // (len(pairs) + 1), MOST_ROUNDS) if context.rivalled else 1
     for step in range(max(rounds, 1)):
         posterior = stages.in_context(vectors, weights, own)
-        labelled = pairs.vectors[at], own[at], posterior.of(at), visible, weights
+        labelled = pairs.vectors[at], own[at], posterior.of(at), visible, weights, first.log_odds
         fit = fit_electre(training_set(*labelled, seed + step), weights, fit)
         offset = float(np.log(posterior.free_share))
         lowest = offset - fit.slope * fit.model.cutting_level

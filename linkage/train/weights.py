@@ -6,24 +6,27 @@ from itertools import chain
 
 import numpy as np
 
-from linkage.arrays import Floats, Ints, Mask, find, pair_keys, sigmoid
+from linkage.arrays import Floats, Ints, find, pair_keys, sigmoid
 from linkage.block.index import Index
 from linkage.classify.fellegi_sunter import FellegiSunter, levels, tally
 from linkage.classify.known import Known
 from linkage.classify.weights import Group, MatchWeights
+from linkage.clean.anchors import find_anchors
 from linkage.clean.groups import collision, evidence_cap, identifying_fields, repeated_fields
 from linkage.clean.records import Records, pair_count
 from linkage.compare.candidates import Candidates
-from linkage.compare.vectors import Compare, Vectors
+from linkage.compare.vectors import Compare
 from linkage.job import Job
-from linkage.mode import Mode
 from linkage.resolve.context import Context
 from linkage.resolve.households import FIELD
-from linkage.rounds import Scan
+from linkage.rounds import Estimated, Scan
 from linkage.train.em import expectation_maximisation, prior_log_odds
+from linkage.train.mixture import MixtureFit
 
 SAMPLE_RECORDS, SAMPLE_PAIRS, RANDOM_PAIRS = 8000, 500_000, 30_000
-LEAST_RECOGNISABLE, MOST_VETOED = 0.25, 0.04
+ROUNDS, TOLERANCE = 40, 0.002
+MIXTURE_TOLERANCE = 0.0001  # Its small classes go on moving after the number of links has settled.
+MOST_VETOED = 0.04  # Of the matches.
 
 
 def estimate_weights(
@@ -32,47 +35,65 @@ def estimate_weights(
     indexes: Sequence[Index],
     compare: Compare,
     known: Known,
-) -> MatchWeights:
+) -> Estimated:
     """Learn from the first few left records against all the right ones: a small linkage itself."""
     stop = int(min(SAMPLE_RECORDS, records.lefts))
     while stop > 1 and sum(index.before(stop).pair_count for index in indexes) > SAMPLE_PAIRS:
         stop //= 2
     sample, _ = Scan(indexes, compare)((0, stop))
     others = compare(*_random_pairs(records, sample, stop, job.seed))
-    total, vectors = pair_count(records.bounds, stop), sample.vectors
+    total, links, vectors = pair_count(records.bounds, stop), 0.3 * stop, sample.vectors
     totals = tally(levels(vectors))
     totals += tally(levels(others)) * (total - len(sample)) / max(len(others), 1)
 
-    start = FellegiSunter.untrained(vectors.names, totals, prior_log_odds(0.3 * stop, total))
+    start = FellegiSunter.untrained(vectors.names, totals, prior_log_odds(links, total))
     # Any other column may be irrelevant, so at first its failing must cost little.
     trusted = {*identifying_fields(records), *chain(*job.groups or [])}
     doubted = [[name in records.fields and name not in trusted] for name in start.names]
     start = replace(start, m=np.where(doubted, (start.m + start.u) / 2, start.m))
     weights = _outline(records, job, start)
-    recognisable = _recognisable(records, weights, vectors)
-    one_to_one = Mode.of(len(weights.sizes), job.many).one_to_one
+    context = Context.of(records.bounds, records.mode(job), weights)
+
+    def probability(log_odds: Floats, links: float) -> Floats:
+        log_odds = known.applied(sample.left, sample.right, log_odds)
+        rivals = replace(context, links=links).rivals(sample.left, sample.right, log_odds, stop)
+        return rivals.probability
+
+    fit = None
+    if (anchors := find_anchors(records, vectors.names)).own:
+        alike_from = {n: records.types[n].alike_from for n in (*anchors.own, *anchors.family)}
+        groups = [group for group in job.groups or [] if set(group) <= set(vectors.names)]
+        fit = MixtureFit(
+            vectors, totals, total, links, anchors, alike_from, [*trusted], groups, job.seed
+        )
 
     def expected_matches(weights: MatchWeights) -> Floats:
-        log_odds = known.applied(sample.left, sample.right, weights.log_odds(vectors))
-        links = total * float(sigmoid(np.array(weights.prior)))
-        context = Context(records.bounds, one_to_one, links=links)
-        matched = context.rivals(sample.left, sample.right, log_odds, stop).probability
-        # EM finds some class even in files with nobody in common: relatives, most often.
-        allowed = matched @ recognisable * (1 / LEAST_RECOGNISABLE - 1)
-        matched[~recognisable] *= min(float(allowed / (matched @ ~recognisable + 1e-9)), 1)
-        return matched
+        """Without anchors, nothing tells related pairs from matches, so there are two classes."""
+        if fit:
+            return fit.step(probability)
+        return probability(
+            weights.log_odds(vectors), total * float(sigmoid(np.array(weights.prior)))
+        )
 
     weights, matched = expectation_maximisation(
-        weights, vectors, totals, total, expected_matches, rounds=25, tolerance=0.002
+        weights,
+        vectors,
+        totals,
+        total,
+        expected_matches,
+        ROUNDS,
+        MIXTURE_TOLERANCE if fit else TOLERANCE,
     )
     # A veto is for what is rare in a match. Where names change freely, it would only hinder.
     most, identifiers = MOST_VETOED * matched.sum() + 5, _identifiers(records, weights)
-    vetoes = (
-        replace(veto, fields=veto.fields + identifiers)
-        for veto, vetoed in zip(weights.vetoes, weights.vetoed(vectors), strict=True)
-        if matched @ vetoed < most
-    )
-    return replace(weights, vetoes=tuple(vetoes))
+    kept, notes = [], fit.notes if fit else []
+    for veto, vetoed in zip(weights.vetoes, weights.vetoed(vectors), strict=True):
+        if matched @ vetoed < most:
+            kept.append(replace(veto, fields=veto.fields + identifiers))
+        else:
+            share = f"{matched @ vetoed / matched.sum():.0%} of matches"
+            notes.append(f"There is no veto on the {veto.name}, as {share} differ in it.")
+    return Estimated(replace(weights, vetoes=tuple(kept)), fit.mixture if fit else None, notes)
 
 
 def _outline(records: Records, job: Job, start: FellegiSunter) -> MatchWeights:
@@ -111,22 +132,6 @@ def _random_pairs(records: Records, sample: Candidates, stop: int, seed: int) ->
     right = first[left] + random.integers(partners[left])
     new = find(sample.keys, pair_keys(left, right)) < 0
     return left[new].astype(np.int32), right[new].astype(np.int32)
-
-
-def _recognisable(records: Records, weights: MatchWeights, vectors: Vectors) -> Mask:
-    """Pairs that are alike wherever a veto could apply to most pairs, or in much else."""
-    alike = np.ones(len(vectors), bool)
-    for similarity in weights.veto_similarities(vectors):
-        if np.isnan(similarity).sum() < len(vectors) / 2:
-            alike &= similarity >= 0.75
-    shared = {name for group in weights.groups for name in group.fields}
-    own = [
-        n
-        for n in vectors.names
-        if n in records.fields and n not in shared and not records.types[n].categorical
-    ]
-    identified = (vectors.similarities(_identifiers(records, weights)) == 1).any(axis=0)
-    return alike | identified | ((vectors.similarities(own) > 0.9).sum(axis=0) > 2)
 
 
 def _identifiers(records: Records, weights: MatchWeights) -> tuple[str, ...]:

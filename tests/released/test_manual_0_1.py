@@ -181,7 +181,10 @@ def test_linking_commands(people, census, register):
     assert set(links["source_a"] + links["source_b"]) == {"AB", "AC", "BC"}
 
     command("linkage dedupe FILE.csv --out one")
-    assert_mostly_right(read("one/links.csv"))
+    links = read("one/links.csv")
+    assert_mostly_right(
+        links[links["probability"].astype(float) > 0.5].assign(**{"class": "match"})
+    )
 
     assert "a17 and b17: match" in command("linkage explain three a17 b17 --plot why.png")
     assert Path("why.png").read_bytes().startswith(b"\x89PNG")

@@ -3,6 +3,7 @@ import pyarrow as pa
 import pytest
 
 from linkage.errors import InputError
+from linkage.job import Job
 from linkage.mode import Mode
 from linkage.record_keys import RecordKeys
 from linkage.review.verdicts import (
@@ -32,7 +33,7 @@ def record(folder, *verdicts, reviewer="Ada", roster=ROSTER):
 
 def verdict_labels(folder, roster, many=False):
     verdicts = Verdicts.read(folder, roster)
-    usable = ~verdicts.conflicting(Mode.of(len(roster.names), many))
+    usable = ~verdicts.conflicting(Mode.of(Job(many=many), len(roster.names)))
     return verdicts.rows_a[usable], verdicts.rows_b[usable], verdicts.classes[usable]
 
 

@@ -1,0 +1,110 @@
+"""Relatives, twins and branches are not matches, and a file may repeat its entities."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import linkage
+from benchmarks.worlds import make_world, score_world
+from linkage import InputError
+from tests.support import command, f1, numbered, observed, pairs, people, truth, two_files, write
+
+
+@pytest.mark.parametrize("count", [300, 8000])
+@pytest.mark.parametrize("headers", ["own", "unreadable"])
+def test_a_census_without_duplicates_has_no_matches(count, headers):
+    records = observed("a", count).drop(columns="id")
+    if headers == "unreadable":
+        records.columns = [f"v{n}" for n in range(records.shape[1])]
+    assert len(pairs(linkage.dedupe(records).links)) <= 1
+
+
+def test_a_few_duplicates_are_found_among_many_relatives():
+    a, b = two_files(8000)
+    links = linkage.dedupe(pd.concat([a, b[:150]])).links
+    likely = links[links.probability > 0.5].assign(**{"class": "match"})
+    assert f1(pairs(likely), truth(a, b[:150])) > 0.95
+    assert len(pairs(links) - truth(a, b)) <= 2
+
+
+def test_the_branches_of_a_chain_stay_apart():
+    random, places = np.random.default_rng(0), people(3000).drop_duplicates("surname")
+    places = places.drop_duplicates(["house_number", "street"]).sample(400, random_state=0)
+    trades = random.choice(["Bakery", "Dental Care", "Motors", "Primary School"], len(places))
+    sites = pd.DataFrame(
+        {
+            "site_name": places.surname + " " + places.first_name + " " + trades,
+            "address": places.house_number.astype(str) + " " + places.street,
+            "phone": random.integers(10**9, 10**10, len(places)).astype(str),
+        }
+    ).reset_index(drop=True)
+    sites.loc[:59, ["site_name", "phone"]] = "Greenacre Family Pharmacy", "2025550100"
+    run = linkage.dedupe(pd.concat([numbered(sites, "a"), numbered(sites[100:200], "b")]))
+    assert pairs(run.links) == {(f"a{n}", f"b{n}") for n in range(100, 200)}
+
+
+@pytest.fixture(scope="module")
+def episodes():
+    """A register, and up to three episodes for most of its people."""
+    visits = [observed(prefix, 1500)[:900] for prefix in "xyz"]
+    return observed("a", 1500), pd.concat(visits)
+
+
+def person_pairs(register, episodes):
+    return {(f"a{n}", id) for n, id in episodes.id.items() if n in register.index}
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+def test_the_file_with_repeats_is_found_and_each_episode_gets_one_person(link, episodes, swapped):
+    run = link(*episodes[:: -1 if swapped else 1])
+    found = {tuple(sorted(pair)) for pair in pairs(run.links)}
+    assert f"{'a' if swapped else 'b'} holds entities more than once" in run.notes
+    assert f1(found, person_pairs(*episodes)) > 0.98
+    assert len({episode for _, episode in found}) == len(found)
+
+
+def test_the_repeats_are_written_to_the_job_which_gives_the_same_links(episodes, tmp_path):
+    files = write(tmp_path, *episodes)
+    command("link", *files, "--out", tmp_path / "out")
+    assert linkage.Job.load(tmp_path / "out/job.toml").repeats == [False, True]
+    assert "identical" in command("reproduce", tmp_path / "out")
+
+
+def test_one_to_one_can_be_required(episodes, tmp_path):
+    command("link", *write(tmp_path, *episodes), "--one-to-one", "--out", tmp_path / "out")
+    for run in (linkage.Run.load(tmp_path / "out"), linkage.link(*episodes, one_to_one=True)):
+        matches = run.links[run.links["class"] == "match"]
+        assert len(matches) and matches.id_a.is_unique and matches.id_b.is_unique
+
+
+def test_clean_files_have_no_repeats():
+    assert linkage.link(*two_files(3000)).job.repeats == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"many": True, "one_to_one": True}, "only one"), ({"repeats": [True]}, "1 `repeats` for 2")],
+)
+def test_a_mode_that_makes_no_sense_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        linkage.link(*two_files(), **options)
+
+
+def test_the_run_says_what_would_tell_a_father_from_his_son(link):
+    notes = link(pd.concat(two_files(1000)).drop(columns="dob")).notes
+    assert "Only first_name tells relatives apart" in notes and "birth date" in notes
+
+
+def test_a_slice_of_the_worlds():
+    scores = pd.DataFrame([score_world(make_world(seed, 5000)) for seed in range(1000, 1018)])
+    assert scores.f1[scores.links > 30].mean() > 0.89
+    assert scores.false.sum() < 0.005 * scores.links.sum()
+
+
+@pytest.mark.parametrize("count", [6, 30, 80])
+@pytest.mark.parametrize("again", [False, True])
+def test_a_few_households_are_not_merged(count, again):
+    for seed in range(5):
+        a, b = two_files(count, seed)
+        links = linkage.dedupe(pd.concat([a, b]) if again else a).links
+        assert pairs(links) <= truth(a, b)
