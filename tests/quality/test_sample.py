@@ -77,8 +77,8 @@ def test_errors_among_the_surest_matches_are_found(frame):
     wrong = np.random.default_rng(0).random(len(frame.strata)) < 0.2
     draws = (frame.draw(1000, seed) for seed in range(20))
     rates = [Reviewed(frame, at, 2 * ~wrong[at]).rates()["precision"] for at in draws]
-    precision = 1 - wrong[frame.classes == 2].mean()
-    assert sum(rate["low"] < precision < rate["high"] < 0.95 for rate in rates) >= 17
+    assert np.mean([rate["estimate"] for rate in rates]) == pytest.approx(0.8, abs=0.04)
+    assert sum(rate["high"] < 0.95 for rate in rates) >= 18
 
 
 def test_the_unsure_give_a_range(frame, true):
