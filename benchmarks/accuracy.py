@@ -52,6 +52,8 @@ def measure(inputs, truth, **options):
         run = (linkage.link if len(inputs) > 1 else linkage.dedupe)(*inputs, id="id", **options)
         result = run.save(out, report=False) / ("links.csv" if len(inputs) == 2 else "entities.csv")
         figures = score(result, Path(scratch) / "truth.csv")
+        if len(inputs) == 1:
+            figures = score(out / "links.csv", Path(scratch) / "truth.csv") | figures
     if len(inputs) == 2:
         probability = run.links.probability
         figures["predicted_false"] = round((1 - probability[probability > 0.5]).sum())
