@@ -59,11 +59,12 @@ def _train(
         found.weights,
         found.job.seed,
     )
-    at = slice(None)  # The pairs of the records for which every pass was run.
+    # A labelled pair that blocking would not keep is no example: the nonmatches like it are unseen.
+    examples = pairs.passes != UNBLOCKED
     if any(one.training for one in found.job.passes or []):
-        at = slice(int(np.searchsorted(pairs.left, np.int32(TRAINED_ON))))
-    strict_passes = sum(not one["leftover"] for one in found.yields)
-    loose = (pairs.passes[at] >= strict_passes) & (pairs.passes[at] != UNBLOCKED)
+        examples &= pairs.left < TRAINED_ON  # Only for these records was every pass run.
+    at = np.flatnonzero(examples)
+    loose = pairs.passes[at] >= sum(not one["leftover"] for one in found.yields)
     visible = np.where(loose, np.float32(found.leftover_share), 1)
     own, fit = in_chunks(lambda at: weights.log_odds(pairs.vectors[at]), len(pairs)), None
     first = found.mixture if found.mixture and len(pairs) >= MIXTURE_PAIRS else weights

@@ -196,3 +196,13 @@ def test_a_rerun_keeps_and_obeys_verdicts(files, tmp_path):
     assert (out / "verdicts.csv").read_bytes() == verdicts
     assert pair not in pairs(read(out / "links.csv"))
     assert "identical" in command("reproduce", out)
+
+
+def test_one_wrong_label_in_twenty_does_little_harm():
+    a, b = two_files(400, noise=2)
+    labels = pd.DataFrame(sorted(truth(a, b))[:21], columns=["id_a", "id_b"])
+    labels.loc[0, "id_b"] = labels.id_b[20]
+    without, labelled = (
+        pairs(linkage.link(a, b, labels=some).links) for some in (None, labels[:20])
+    )
+    assert len(labelled & truth(a, b)) > 0.95 * len(without)
