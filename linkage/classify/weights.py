@@ -34,7 +34,7 @@ class MatchWeights:
     graded: tuple[str, ...] = ()  # Fields whose similarity says more than its level does.
     vetoes: tuple[Veto, ...] = ()
     sizes: tuple[int, ...] = ()  # Of the files for which the prior was estimated, if known.
-    shared_doubt: bool = True  # Or, as format 1 has it, a cluster's pairs are independent evidence.
+    shared_doubt: bool = False  # The files hold related entities, which a cluster may join.
 
     @property
     def fields(self) -> tuple[str, ...]:

@@ -32,6 +32,7 @@ def find_anchors(records: Records, compared: Container[str]) -> Anchors:
     vetoing = [name for name in usable if name in identifying and types[name].veto]
     given = [name for name in vetoing if types[name].personal_name]
     born = [name for name in vetoing if not types[name].personal_name][:1]
+    born = born or [name for name in usable if given and types[name].is_birth_year(name)][:1]
     surname = [name for name in usable if types[name].shared and types[name].personal_name][:1]
     address = [name for name in usable if types[name].shared and not types[name].personal_name][:1]
     if given and surname:

@@ -85,6 +85,10 @@ class FieldType:
         """The looser forms of these cleaned values that are worth blocking on."""
         return ()
 
+    def is_birth_year(self, header: str) -> bool:
+        """Only a header can tell: years of joining are spread alike, but may differ in a match."""
+        return False
+
     def identifies(self, sample: Texts, people: bool) -> bool:
         """Whether these cleaned values describe the entity, and not a visit or a transaction."""
         return self.personal_name

@@ -1,5 +1,6 @@
 """Quantities, and positions on the globe."""
 
+import re
 from decimal import Decimal
 
 import pyarrow as pa
@@ -13,17 +14,22 @@ from linkage.fields.spelling import Texts, nfkc, replacing, share, where
 from linkage.read.layout import IN_JOB, Layout
 
 HEADER = r"\b(age|alter|edad|eta|idade|leeftijd)\b|price|amount|income|height|weight|cost|salary"
+BIRTH_HEADER = r"^(?!.*weight).*(birth|born|yob|byear|geb[uo]|jahrgang|naiss|nacim|nasc)"
 
 
 class Number(FieldType):
     name = comparator = "number"
     spelt, graded, zero_is_a_value = False, True, True
+    alike_from = 0.95
 
     def recognise(self, sample: Sample) -> Sign:
         if not sample.numeric:
             return Sign.NONE
         measured = sample.share(r"[$€£%]|[.,]\d*[1-9]") > 0.2 or sample.headed(HEADER)
         return Sign.SYNTAX if measured or Date().recognise_piece(sample) == "year" else Sign.NONE
+
+    def is_birth_year(self, header: str) -> bool:
+        return bool(re.search(BIRTH_HEADER, header.lower()))
 
     def clean(self, values: Texts, layout: Layout) -> Texts:
         """

@@ -47,7 +47,7 @@ class Context:
     links: float = 0  # About how many there are.
     shift: float = 0  # These files' prior log-odds, less the model's.
     sources: Ints | None = None  # In one file, each record's source, if a source has no repeats.
-    shared_doubt: bool = True  # See MatchWeights.
+    shared_doubt: bool = False  # See MatchWeights.
 
     @classmethod
     def of(

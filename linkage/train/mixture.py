@@ -101,17 +101,24 @@ class MixtureFit:
         return Mixture(copy, self.u, self.sizes / max(self.pairs - self.sizes.sum(), 1), MATCHES)
 
     @property
+    def has_relatives(self) -> bool:
+        """Whether they are many enough for some to be taken for matches."""
+        related = (
+            self.sizes[MATCHES:] if not self.anchors.people else self.sizes[MATCHES:][:RELATIVES]
+        )
+        return bool(related.sum() > max(self.sizes[:MATCHES].sum() / 10, 1))
+
+    @property
     def notes(self) -> list[str]:
         """What the anchors could not settle."""
         anchors, sizes = self.anchors, self.sizes
         named = " and ".join(anchors.own)
-        matches, relatives = sizes[:MATCHES].sum(), sizes[MATCHES:][:RELATIVES].sum()
-        if matches < 0.5 and sizes.sum() > 1:
+        if sizes[:MATCHES].sum() < 0.5 and self.has_relatives:
             return [
                 f"Records that share other values differ in {named}, so they were taken to be "
                 "related. If that does not identify an entity, ignore it or give it another kind."
             ]
-        if anchors.people and len(anchors.own) == 1 and relatives > matches / 10 > 1:
+        if anchors.people and len(anchors.own) == 1 and self.has_relatives:
             return [
                 f"Only {named} tells relatives apart, so two who share it look like one person, "
                 "and more pairs are possible. A given name with a birth date would settle them."

@@ -93,7 +93,8 @@ def estimate_weights(
         else:
             share = f"{matched @ vetoed / matched.sum():.0%} of matches"
             notes.append(f"There is no veto on the {veto.name}, as {share} differ in it.")
-    return Estimated(replace(weights, vetoes=tuple(kept)), fit.mixture if fit else None, notes)
+    weights = replace(weights, vetoes=tuple(kept), shared_doubt=bool(fit and fit.has_relatives))
+    return Estimated(weights, fit.mixture if fit else None, notes)
 
 
 def _outline(records: Records, job: Job, start: FellegiSunter) -> MatchWeights:
