@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from linkage import stages
-from linkage.arrays import Floats
+from linkage.arrays import Floats, Mask
 from linkage.blocking import Blocked, MoreLabels, block, one_blas_thread
 from linkage.classify.assign import Scores
 from linkage.classify.electre_tri import Sorter
@@ -15,7 +15,8 @@ from linkage.compare.candidates import UNBLOCKED
 from linkage.engine import in_chunks
 from linkage.errors import InputError
 from linkage.options import FitOptions, job_of
-from linkage.resolve.context import MOST_FROM_CLUSTER
+from linkage.resolve.constraints import CONVINCING
+from linkage.resolve.context import MOST_FROM_CLUSTER, Posterior
 from linkage.rounds import TRAINED_ON, Found
 from linkage.train.examples import fit_classifier, fit_electre, training_set
 from linkage.train.thresholds import place_thresholds
@@ -64,11 +65,13 @@ def _train(
     if any(one.training for one in found.job.passes or []):
         examples &= pairs.left < TRAINED_ON  # Only for these records was every pass run.
     at = np.flatnonzero(examples)
-    loose = pairs.passes[at] >= sum(not one["leftover"] for one in found.yields)
-    visible = np.where(loose, np.float32(found.leftover_share), 1)
     own, fit = in_chunks(lambda at: weights.log_odds(pairs.vectors[at]), len(pairs)), None
     first = found.mixture if found.mixture and len(pairs) >= MIXTURE_PAIRS else weights
     own[at] = first.log_odds(pairs.vectors[at])  # The other pairs count only as rivals.
+    if found.mixture and context.rivalled:
+        at = at[~_doubles(own[at], stages.in_context(vectors, weights, own).of(at))]
+    loose = pairs.passes[at] >= sum(not one["leftover"] for one in found.yields)
+    visible = np.where(loose, np.float32(found.leftover_share), 1)
     # Without rivals no pair is a sure nonmatch, and more rounds would only repeat a guess.
     rounds = min(PAIR_ROUNDS // (len(pairs) + 1), MOST_ROUNDS) if context.rivalled else 1
     for step in range(max(rounds, 1)):
@@ -84,3 +87,13 @@ def _train(
         fitted = fit_classifier(classifier, training_set(*labelled, seed), weights, offset, seed)
         sorter, own = replace(sorter, classifier=fitted), fitted(pairs.vectors)
     return sorter, own
+
+
+def _doubles(own: Floats, posterior: Posterior) -> Mask:
+    """Pairs that lose to a rival, though as good as most winners. They are stray duplicates.
+
+    As nonmatches they would teach that even full agreement is in doubt.
+    """
+    won = posterior.probability > 0.9
+    usual = np.quantile(own[won], 0.25) if won.any() else np.inf
+    return ~won & (own > max(usual, CONVINCING))

@@ -25,7 +25,7 @@ COPY_TAIL = 0.15  # A copy lands only on levels that fewer than this share of st
 ANCHOR_RATE, ANCHOR_PAIRS = 0.97, 30  # The prior on a match's copying an anchor, and its weight.
 LEAST_ALIKE, LEAST_FAMILY = 0.8, 0.5  # The share of matches alike in an anchor; in the surname.
 LEAST_CLOSE = 0.25  # The share of matches that are close in every anchor.
-USUAL_TWINS, MOST_TWINS = 0.02, 0.05  # For each pair of relatives, so none where those are none.
+USUAL_TWINS, MOST_TWINS = 0.02, 0.15  # For each pair of relatives, so none where those are none.
 PAIRS_PER_FIELD = 4  # A nonmatch class must explain this many pairs for each field, or it dwindles.
 
 

@@ -95,6 +95,25 @@ def test_the_run_says_what_would_tell_a_father_from_his_son(link):
     assert "Only first_name tells relatives apart" in notes and "birth date" in notes
 
 
+def test_a_birth_year_tells_a_father_from_his_son():
+    records = observed("a", 8000, noise=0)
+    records = records.assign(birth_year=records.dob.str[:4]).drop(columns="dob")
+    assert linkage.dedupe(records).counts()["entities"] >= len(records) - 5
+
+
+def test_duplicates_among_unrelated_people_are_matches():
+    strangers = people(8000).drop_duplicates(["house_number", "street"])
+    strangers = strangers[["first_name", "surname", "house_number", "street"]]
+    a, b = numbered(strangers, "a"), numbered(strangers[:300], "b")
+    assert f1(pairs(linkage.dedupe(pd.concat([a, b])).links), truth(a, b)) > 0.97
+
+
+def test_stray_duplicates_do_not_put_the_other_matches_in_doubt():
+    a, b = two_files(2500)
+    links = linkage.link(a, pd.concat([b, numbered(b[:40].drop(columns="id"), "again")])).links
+    assert len(pairs(links) & truth(a, b)) > 0.9 * len(truth(a, b))
+
+
 def test_a_slice_of_the_worlds():
     scores = pd.DataFrame([score_world(make_world(seed, 5000)) for seed in range(1000, 1018)])
     assert scores.f1[scores.links > 30].mean() > 0.89
