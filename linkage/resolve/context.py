@@ -30,7 +30,7 @@ class Posterior:
     free_share: float = 1.0  # The same chance for a random pair.
     clusters: Ints | None = None  # By record.
 
-    def of(self, pairs: slice) -> "Posterior":
+    def of(self, pairs: Ints) -> "Posterior":
         unrivalled = None if self.unrivalled is None else self.unrivalled[pairs]
         return Posterior(self.log_odds[pairs], unrivalled, self.free_share)
 

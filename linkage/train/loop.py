@@ -68,14 +68,16 @@ def _train(
     own, fit = in_chunks(lambda at: weights.log_odds(pairs.vectors[at]), len(pairs)), None
     first = found.mixture if found.mixture and len(pairs) >= MIXTURE_PAIRS else weights
     own[at] = first.log_odds(pairs.vectors[at])  # The other pairs count only as rivals.
+    posterior = stages.in_context(vectors, weights, own)
     if found.mixture and context.rivalled:
-        at = at[~_doubles(own[at], stages.in_context(vectors, weights, own).of(at))]
+        at = at[~_doubles(own[at], posterior.of(at))]
     loose = pairs.passes[at] >= sum(not one["leftover"] for one in found.yields)
     visible = np.where(loose, np.float32(found.leftover_share), 1)
     # Without rivals no pair is a sure nonmatch, and more rounds would only repeat a guess.
     rounds = min(PAIR_ROUNDS // (len(pairs) + 1), MOST_ROUNDS) if context.rivalled else 1
     for step in range(max(rounds, 1)):
-        posterior = stages.in_context(vectors, weights, own)
+        if step:
+            posterior = stages.in_context(vectors, weights, own)
         labelled = pairs.vectors[at], own[at], posterior.of(at), visible, weights, first.log_odds
         fit = fit_electre(training_set(*labelled, seed + step), weights, fit)
         offset = float(np.log(posterior.free_share))
