@@ -8,11 +8,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from linkage.arrays import Ints, logit
+from linkage.arrays import Ints, Mask
 from linkage.clean.anchors import CLOSE, find_anchors
 from linkage.clean.records import Records
 from linkage.compare.candidates import Candidates
 from linkage.engine import in_chunks
+from linkage.resolve.constraints import CONVINCING
 from linkage.rounds import Found
 
 # Fewer doubles than this are ties, or namesakes in one household, and are left for a clerk.
@@ -26,7 +27,7 @@ def suspected_repeats(records: Records, found: Found) -> list[bool]:
         return [False] * (len(records.bounds) - 1)
     anchors = find_anchors(records, weights.fields)
 
-    def alike(at: slice) -> np.ndarray:
+    def alike(at: slice) -> Mask:
         vectors = pairs.vectors[at]
         close = (vectors.similarities(anchors.own + anchors.family) >= CLOSE).all(axis=0)
         # The evidence would pick one record out of them all.
@@ -45,7 +46,7 @@ def suspected_repeats(records: Records, found: Found) -> list[bool]:
 
 def confirmed_repeats(records: Records, found: Found) -> list[bool]:
     assert found.mixture
-    likely = found.mixture.log_odds(found.candidates.vectors) > logit(0.9)
+    likely = found.mixture.log_odds(found.candidates.vectors) > CONVINCING
     return _with_doubles(found.candidates[likely], records.bounds)
 
 

@@ -29,8 +29,10 @@ def run_for_folder(inputs: Sequence[Path], out: Path, options: Options) -> Run:
 
     def with_verdicts(known: Known, prepared: Prepared) -> tuple[Known, Known]:
         roster, job = prepared.roster, prepared.job
-        _, trail = follow(folder, Inputs(roster, job, inputs))
-        standing.append(verdicts := Verdicts.of(read_log(folder), roster, trail))
+        if not standing:  # A trial with repeats asks again, about the same records.
+            _, trail = follow(folder, Inputs(roster, job, inputs))
+            standing.append(Verdicts.of(read_log(folder), roster, trail))
+        [verdicts] = standing
         usable = ~verdicts.conflicting(Mode.of(job, len(inputs)))
         a, b = (roster.records[rows[usable]] for rows in (verdicts.rows_a, verdicts.rows_b))
         return known, known.adding(a, b, verdicts.classes[usable], CLERK)
@@ -42,7 +44,7 @@ def run_for_folder(inputs: Sequence[Path], out: Path, options: Options) -> Run:
         for now, then in zip(run.info["inputs"], before, strict=False):
             if now["sha256"] != then["sha256"]:
                 run.info["warnings"].append(f"{now['name']} has changed since the run of {job}.")
-    return reviewed(run, standing[-1]) if standing else run
+    return reviewed(run, *standing) if standing else run
 
 
 def reproduce(folder: str | Path, inputs: Sequence[Source] | None = None) -> bool:

@@ -66,8 +66,10 @@ def _train(
         examples &= pairs.left < TRAINED_ON  # Only for these records was every pass run.
     at = np.flatnonzero(examples)
     own, fit = in_chunks(lambda at: weights.log_odds(pairs.vectors[at]), len(pairs)), None
-    first = found.mixture if found.mixture and len(pairs) >= MIXTURE_PAIRS else weights
-    own[at] = first.log_odds(pairs.vectors[at])  # The other pairs count only as rivals.
+    label = weights.log_odds
+    if found.mixture and len(pairs) >= MIXTURE_PAIRS:
+        label = found.mixture.log_odds
+        own[at] = label(pairs.vectors[at])  # The other pairs count only as rivals.
     posterior = stages.in_context(vectors, weights, own)
     if found.mixture and context.rivalled:
         at = at[~_doubles(own[at], posterior.of(at))]
@@ -78,7 +80,7 @@ def _train(
     for step in range(max(rounds, 1)):
         if step:
             posterior = stages.in_context(vectors, weights, own)
-        labelled = pairs.vectors[at], own[at], posterior.of(at), visible, weights, first.log_odds
+        labelled = pairs.vectors[at], own[at], posterior.of(at), visible, weights, label
         fit = fit_electre(training_set(*labelled, seed + step), weights, fit)
         offset = float(np.log(posterior.free_share))
         lowest = offset - fit.slope * fit.model.cutting_level
