@@ -22,6 +22,7 @@ from linkage.compare.vectors import Compare
 from linkage.engine import open_engine
 from linkage.errors import InputError
 from linkage.job import Job
+from linkage.missed import estimate_missed
 from linkage.mode import Mode
 from linkage.options import ApplyOptions
 from linkage.progress import Progress
@@ -122,6 +123,7 @@ def block(
                 _require_room(known, prepared.roster, found.job)
             with progress.stage("leftover passes"):
                 found = saved.stage("leftover", partial(rounds.leftover, found))
+                found = replace(found, missed_share=estimate_missed(rounds, found, planned))
     context, kept = rounds.context(found.weights), found.candidates
     if records.within and not job.many:
         context = context.with_sources(records, found.weights.baseline, notes)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linkage.arrays import Floats, Ints, Mask, find, pair_keys
-from linkage.block.agreement import guessed_agreement, missed_share, observed_agreement
+from linkage.block.agreement import guessed_agreement, observed_agreement
 from linkage.block.index import Index, build_index, merged_pairs, refuse_too_many, slices
 from linkage.block.keys import Keys
 from linkage.block.neighbours import shared_partner_index
@@ -166,14 +166,15 @@ class Rounds:
         compare = partial(_aligned, self._comparing(moves), found.weights.fields)
         found = self._scanned(found, indexes, compare, leftover=True)
 
-        likely = self._log_odds(found) > (-1 if self.mode.clustered else 0)
-        left, right = found.candidates.left[likely], found.candidates.right[likely]
         if not self.mode.bipartite and job.leftover_passes:
-            indexes = {"a shared partner": shared_partner_index(left, right)}
+            likely = found.candidates[self.likely(found)]
+            indexes = {"a shared partner": shared_partner_index(likely.left, likely.right)}
             found = self._scanned(found, indexes, compare, leftover=True)
-        if len(left) == 0 or not job.passes:
-            return found
-        return replace(found, missed_share=missed_share(self.keys, job, left, right))
+        return found
+
+    def likely(self, found: Found) -> Mask:
+        """The candidates that the match weights alone take for links. A cluster can lift a pair."""
+        return self._log_odds(found) > (-1 if self.mode.clustered else 0)
 
     @property
     def _most_kept(self) -> int:
