@@ -2,20 +2,23 @@
 
 LINKAGE_DATA=... python benchmarks/accuracy.py [PART ...]
 
-The parts are public, further, duplicates, populations, shapes and labels.
+The parts are public, further, duplicates, populations, shapes, labels and teach.
 """
 
 import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from populations import population
 from score_links import score
 
 import linkage
+from linkage.review.queues import teaching
 
 TARGETS = {
     "census_winkler": 0.985,
@@ -34,6 +37,8 @@ TARGETS = {
 FURTHER = ["chicago_childcare", "patentsview", "made_episodes", "made_businesses", "shiw"]
 FURTHER += ["patstat", "affiliations"]
 HELD_OUT = ["congress", "baseball", "cora", "amazon_google"]  # Score them, but read no error.
+TAUGHT = ["chicago_childcare", "patstat", "affiliations", "splink_historical_50k", "shiw"]
+TAUGHT += ["cora", "amazon_google"]
 
 
 def read(folder, *names):
@@ -153,6 +158,38 @@ def labels():
             yield f"{folder.name}, {count} labels", {"without": errors[0], "with": errors[1]}
 
 
+def teach():
+    """Errors among the unjudged pairs, after a refit on 200 verdicts from the `teach` queue."""
+    for name in TAUGHT:
+        *inputs, truth = read_set(name)
+        fit = partial(linkage.link if len(inputs) > 1 else linkage.dedupe, *inputs, id="id")
+        run = fit()
+        ids, true = run.entities.id.to_numpy(), _pair_set(truth)
+        judged = [(ids[key >> 32], ids[key & 0xFFFFFFFF]) for key in teaching(run)[:200]]
+        matches = np.array([frozenset(pair) in true for pair in judged])
+        runs = {"without": run}
+        for kind, wrong in (("with", False), ("one_in_20_wrong", np.arange(len(judged)) % 20 == 7)):
+            labels = pd.DataFrame(judged, columns=["id_a", "id_b"])
+            labels["class"] = np.where(matches ^ wrong, "match", "nonmatch")
+            if len(inputs) > 1:  # Labels may not give a record two partners.
+                given = labels[matches ^ wrong]
+                labels = labels.drop(given.index[given.id_a.duplicated() | given.id_b.duplicated()])
+            runs[kind] = fit(labels=labels)
+        skipped = set(map(frozenset, judged))
+        yield name, {kind: len((_found(one) ^ true) - skipped) for kind, one in runs.items()}
+
+
+def _found(run):
+    one_file = len(run.inputs) == 1
+    return _pair_set(run.entities if one_file else run.links[run.links.probability > 0.5])
+
+
+def _pair_set(frame):
+    if "entity" in frame:
+        frame = frame.merge(frame, on="entity", suffixes=("_a", "_b")).query("id_a < id_b")
+    return set(map(frozenset, zip(frame.id_a, frame.id_b, strict=True)))
+
+
 def _errors(links, truth):
     found = links[links.probability > 0.5]
     return len(found) + len(truth) - 2 * len(found.merge(truth))
@@ -160,7 +197,8 @@ def _errors(links, truth):
 
 if __name__ == "__main__":
     parts = {
-        part.__name__: part for part in (public, further, duplicates, populations, shapes, labels)
+        part.__name__: part
+        for part in (public, further, duplicates, populations, shapes, labels, teach)
     }
     for part in sys.argv[1:] or parts:
         for name, figures in parts[part]():

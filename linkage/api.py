@@ -255,6 +255,7 @@ def finish(model: LinkageModel, blocked: Blocked, scores: Scores | None = None) 
         assignments=entities.decisions.assignments,
         clusters=entities.clusters,
         homes=blocked.homes,
+        originals=blocked.originals,
         inputs=blocked.inputs,
         info={},
         objects=model.objects,

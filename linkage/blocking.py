@@ -15,23 +15,27 @@ from linkage.arrays import Ints
 from linkage.block.index import Index
 from linkage.classify.known import MATCH, Known
 from linkage.classify.weights import MatchWeights
+from linkage.clean.anchors import with_anchors, with_name_settings
+from linkage.clean.copies import Copies
+from linkage.clean.nests import infer_nests
 from linkage.clean.prepare import Prepared, prepare
+from linkage.clean.records import Records
 from linkage.compare.fields import Comparer
 from linkage.compare.scores import with_scores
 from linkage.compare.vectors import Compare
 from linkage.engine import open_engine
 from linkage.errors import InputError
-from linkage.job import Job
-from linkage.missed import estimate_missed
+from linkage.job import RESERVED_NAMES, Job
+from linkage.missed import with_missed_share
 from linkage.mode import Mode
 from linkage.options import ApplyOptions
 from linkage.progress import Progress
 from linkage.record_keys import RecordKeys
-from linkage.repeats import confirmed_repeats, suspected_repeats
-from linkage.resolve.households import FIELD
+from linkage.repeats import confirmed_repeats, require_order, suspected_repeats
 from linkage.resolve.match_keys import with_match_keys
 from linkage.rounds import Estimate, Estimated, Found, Rounds
 from linkage.stages import Pairs
+from linkage.stand_ins import for_all_copies, of_stand_ins, with_copies_matched
 from linkage.store.checkpoints import Checkpoints
 
 OUTGROWN = 2  # With this many times the records, a pass makes twice the pairs for each record.
@@ -45,10 +49,12 @@ class Blocked:
     """The pairs, and what a run will say of how they were found. It holds no cleaned value."""
 
     pairs: Pairs
-    found: Found
+    training_pairs: Pairs  # Among the records less their extra copies, with the training labels.
+    found: Found  # Among those too.
     planned: bool
     training_labels: Known
     homes: Ints | None
+    originals: Ints | None
     inputs: Sequence[Any]
     given: list[str]  # The caller's own objects that took part.
     notes: list[str]
@@ -60,6 +66,7 @@ class Attempt(NamedTuple):
     """The strict round under one mode."""
 
     known: Known
+    labels: Known  # The known pairs to train on.
     rounds: Rounds
     checkpoints: Checkpoints
     found: Found
@@ -87,14 +94,17 @@ def block(
         with progress.stage("reading"):
             needed = frozen.fields if frozen else ()
             prepared = prepare(inputs, job, notes, options.get("compare") is None, needed)
-            job, records = prepared.job, prepared.records
-            if planned and frozen and len(records) > OUTGROWN * sum(frozen.sizes):
+            # The caller's own objects may tell copies apart, and format 1 counted them all.
+            whole = {*given} - {"model", "classifier"} or (frozen and frozen.format_1)
+            copies = Copies.none(prepared.records) if whole else Copies.of(prepared.records)
+            records, job = _anchored(copies.distinct(prepared.records), prepared.job, not frozen)
+            if planned and frozen and len(prepared.records) > OUTGROWN * sum(frozen.sizes):
                 job = job.completed(passes=None, leftover_passes=None)
                 notes.append(
                     "The inputs are far larger than the model's, so passes were planned anew."
                 )
             planned = planned or (job.passes is None and options.get("index") is None)
-            own_pairs, compare = _comparing(prepared, options)
+            own_pairs, compare = _comparing(prepared._replace(records=records, job=job), options)
         pa.default_memory_pool().release_unused()  # Arrow would hold on to the files as text.
         estimate = partial(_frozen, weights) if isinstance(weights, MatchWeights) else weights
 
@@ -110,36 +120,47 @@ def block(
                 labels.classes.tolist(),
             ]
             saved = Checkpoints(None if given else resume, identity, notes)
-            rounds = Rounds(records, job, compare, labels, engine, progress)
+            rounds = Rounds(records, job, compare, of_stand_ins(labels, copies), engine, progress)
             found = saved.stage("strict", partial(rounds.strict, estimate, own_pairs))
-            return Attempt(known, rounds, saved, found)
+            return Attempt(known, labels, rounds, saved, found)
 
         with one_blas_thread():
             with progress.stage("strict passes"):
                 attempt = strict(job)
                 if not records.within and job.many is None and job.repeats is None:
                     attempt = _with_repeats_decided(attempt, strict, prepared.roster, notes)
-                known, rounds, saved, found = attempt
+                elif job.many is None:
+                    require_order(records, attempt.found, prepared.roster.names)
+                known, labels, rounds, saved, found = attempt
                 _require_room(known, prepared.roster, found.job)
             with progress.stage("leftover passes"):
                 found = saved.stage("leftover", partial(rounds.leftover, found))
-                found = replace(found, missed_share=estimate_missed(rounds, found, planned))
-    context, kept = rounds.context(found.weights), found.candidates
+                found = with_missed_share(rounds, found, planned and own_pairs is None)
+    context = rounds.context(found.weights)
     if records.within and not job.many:
         context = context.with_sources(records, found.weights.baseline, notes)
     names = tuple(one["keys"] for one in found.yields)
-    pairs = Pairs(
-        prepared.roster,
-        context,
-        known,
-        kept.left,
-        kept.right,
-        kept.passes,
-        names,
-        lambda: kept.vectors,
+    training = Pairs.compared(prepared.roster, context, rounds.known, found.candidates, names)
+    pairs = replace(training, known=known)
+    if copies.left_out:
+        rounds.require_room(copies.pair_count(pairs.left, pairs.right))
+        pairs = for_all_copies(pairs, found, copies, prepared.records.bounds)
+    if copies.found and records.within and not job.hides_namesakes:
+        pairs = with_copies_matched(pairs, copies)
+    return Blocked(
+        pairs=pairs,
+        training_pairs=training,
+        found=found,
+        planned=planned,
+        training_labels=labels,
+        homes=copies.spread(rounds.homes),
+        originals=copies.originals if copies.found else None,
+        inputs=prepared.inputs,
+        given=given,
+        notes=notes,
+        progress=progress,
+        checkpoints=saved,
     )
-    described = prepared.inputs, given, notes
-    return Blocked(pairs, found, planned, rounds.known, rounds.homes, *described, progress, saved)
 
 
 def one_blas_thread() -> threadpool_limits:
@@ -147,10 +168,21 @@ def one_blas_thread() -> threadpool_limits:
     return threadpool_limits(1, "blas")
 
 
+def _anchored(records: Records, job: Job, fitting: bool) -> tuple[Records, Job]:
+    """A frozen model's fields must be compared just as they were when it was fitted."""
+    records = with_anchors(records, job.anchors)
+    if not fitting:
+        return records, job
+    records = with_name_settings(records)
+    anchors = [*records.anchors.own] or job.anchors
+    nests = infer_nests(records) if job.nests is None else job.nests
+    return records, job.completed(fields=records.fields, anchors=anchors, nests=nests)
+
+
 def _frozen(weights: MatchWeights, *sample: Any) -> Estimated:
     _, _, _, compare, known = sample
     ours = compare(*(side[:0] for side in known.pairs())).names
-    if {*ours, FIELD} != {*weights.fields, FIELD}:
+    if {*ours, *RESERVED_NAMES} != {*weights.fields, *RESERVED_NAMES}:
         raise InputError(
             f"The model is for the fields {', '.join(weights.fields)}, but this job has "
             f"{', '.join(ours)}. Give it the job.toml, and any criteria, that it was fitted with."
@@ -204,7 +236,7 @@ def _comparing(prepared: Prepared, options: ApplyOptions) -> tuple[Index | None,
         frames = Frames(prepared.inputs, prepared.job, prepared.roster)
     compare: Compare
     if features is None:
-        compare = Comparer(records, prepared.job.swaps or [])
+        compare = Comparer(records, prepared.job.swaps or [], prepared.job.nests or [])
     else:
         compare = frames.comparer(features)
     for name, scores in (options.get("criteria") or {}).items():

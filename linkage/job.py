@@ -15,7 +15,8 @@ from linkage.fields import DEFAULT_TYPE, FIELD_TYPES, FieldType
 from linkage.read.layout import Layout
 
 Method = Literal["electre", "fellegi-sunter", "classifier"]
-RESERVED_NAMES = ("context", "moved together")  # Criteria that a run adds to the fields.
+# Criteria that a run adds to the fields.
+RESERVED_NAMES = ("context", "moved together", "may change surname")
 
 
 class Strict(BaseModel):
@@ -29,6 +30,7 @@ class Field(Strict):
     kind: str | None = None
     comparator: str | None = None
     options: dict[str, Any] = {}
+    frequencies: bool | None = None  # Whether agreeing on a common value is worth less.
 
     @pydantic.field_validator("kind")
     @classmethod
@@ -83,8 +85,10 @@ class Job(Strict):
     seed: pydantic.NonNegativeInt = 0
     infer_fields: bool = True
     ignore: list[str] = []
+    anchors: list[str] | None = None  # The fields that identify an entity; [] for none.
     groups: list[Annotated[list[str], pydantic.Field(min_length=2)]] | None = None
     household: list[str] | None = None  # The fields that make an address; [] for none.
+    nests: list[tuple[str, str]] | None = None  # Agreeing on the first implies the second.
     swaps: list[tuple[str, str]] | None = None
     match_keys: list[Annotated[list[str], pydantic.Field(min_length=1)]] = []
     passes: list[Pass] | None = pydantic.Field(None, max_length=120)
@@ -148,9 +152,22 @@ class Job(Strict):
         """What a model's thresholds were placed for."""
         return self.method, self.precision, self.recall
 
+    @property
+    def hides_namesakes(self) -> bool:
+        """Whether a person has but one anchor, so that a father and son can agree in everything."""
+        anchors = self.anchors or []
+        return len(anchors) == 1 and self.fields[anchors[0]].type.veto is not None
+
     def to_toml(self) -> str:
         """The text of a job file."""
         return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
+
+    def without_roles(self, lost: set[str]) -> "Job":
+        """Drop these fields' nests. If one is an anchor, the anchors are inferred again."""
+        return self.completed(
+            anchors=self.anchors if lost.isdisjoint(self.anchors or []) else None,
+            nests=self.nests and [pair for pair in self.nests if lost.isdisjoint(pair)],
+        )
 
     def _without(self, columns: set[str]) -> "Job":
         """Drop the columns from their fields. Passes that used a lost field are planned again."""
@@ -164,7 +181,7 @@ class Job(Strict):
         groups = [
             group for at, group in enumerate(groups) if group[1:] and group not in groups[:at]
         ]
-        return self.completed(
+        return self.without_roles(lost).completed(
             fields=fields,
             groups=self.groups and groups,
             household=self.household and [name for name in self.household if name not in lost],

@@ -62,20 +62,19 @@ def reproduce(folder: str | Path, inputs: Sequence[Source] | None = None) -> boo
     if foreign := set(old.info["given"]) - {"model"}:
         raise InputError(f"The run used Python objects that it cannot keep: {', '.join(foreign)}.")
     read_inputs(old)
-    release = old.info["versions"]["electre-linkage"]
-    ours = release == version("electre-linkage")
-    refit = ours and not old.info["given"]
+    release = other_release(folder)
+    refit = not release and not old.info["given"]
     options: Options = {"job": old.job, "model": None if refit else old.model}
     new = run_job(old.inputs, options, lambda *_: (unreviewed(old).known, old.training_labels))
     new = replace(new, roster=old.roster).knowing(old.known)
     written = old.info["written"] | {"report": False, "joined": False}
     # Another release may spell the same table in other bytes.
-    content = file_digest if ours else _values
+    alike = _same_values if release else _same_bytes
     with tempfile.TemporaryDirectory() as scratch:
         again = new.save(Path(scratch) / "again", **written)
         names = (f"{name}.{written['format']}" for name in ("links", "entities"))
-        same = all(content(again / name) == content(folder / name) for name in names)
-    if not same and not ours:
+        same = all(alike(again / name, folder / name) for name in names)
+    if not same and release:
         raise InputError(
             f"{folder} was made by electre-linkage {release}, and this release's links differ. "
             f"To check it, install electre-linkage=={release} and run `linkage reproduce` there."
@@ -83,5 +82,23 @@ def reproduce(folder: str | Path, inputs: Sequence[Source] | None = None) -> boo
     return same
 
 
-def _values(path: Path) -> list[object]:
-    return [from_spreadsheet(column) for column in read_table(path).columns]
+def other_release(folder: str | Path) -> str | None:
+    """The release that made a run's folder, unless it is this one."""
+    release: str = read_run_file(locate(folder))["versions"]["electre-linkage"]
+    return None if release == version("electre-linkage") else release
+
+
+def _same_bytes(new: Path, stored: Path) -> bool:
+    return file_digest(new) == file_digest(stored)
+
+
+def _same_values(new: Path, stored: Path) -> bool:
+    ours, theirs = _values(new), _values(stored)
+    if "doubtful" not in theirs:  # Release 0.1.0 did not write it.
+        ours.pop("doubtful", None)
+    return ours == theirs
+
+
+def _values(path: Path) -> dict[str, object]:
+    table = read_table(path)
+    return {name: from_spreadsheet(table[name]) for name in table.column_names}

@@ -36,6 +36,7 @@ class Result:
     assignments: Assignments
     clusters: Ints  # For each record, one record of its entity.
     homes: Ints | None  # Each record's address, as a number.
+    originals: Ints | None  # The first of each record's exact copies, if any record has one.
     inputs: Sequence[Any]  # Paths or frames. Frames are never saved.
     info: dict[str, Any]  # What run.json holds.
 
@@ -55,7 +56,7 @@ class Result:
 
     def list_entities(self) -> Listing:
         """The table of entities.csv."""
-        return Listing.of_records(self.roster, {"entity": self.entity_numbers()})
+        return stages.list_entities(self.roster, self.candidates, self.assignments, self.clusters)
 
     def list_households(self) -> Listing:
         """The table of households.csv."""

@@ -5,7 +5,7 @@ Each round compares the pairs that it makes, and keeps those that could still be
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,10 +19,9 @@ from linkage.block.plan import plain_links, plan
 from linkage.classify.known import Known
 from linkage.classify.mixture import Mixture
 from linkage.classify.weights import MatchWeights
-from linkage.clean.anchors import find_anchors
 from linkage.clean.records import Records, pair_count
 from linkage.compare.candidates import UNBLOCKED, Candidates
-from linkage.compare.vectors import Compare, Vectors
+from linkage.compare.vectors import Compare
 from linkage.engine import Engine, in_chunks, on_threads
 from linkage.errors import InputError
 from linkage.job import Job, Pass
@@ -90,6 +89,7 @@ class Found:
     yields: list[dict[str, Any]] = field(default_factory=list)
     leftover_share: float = 1.0  # The share of all pairs that the leftover passes could reach.
     missed_share: float | None = None
+    missed_by_user: bool = False  # Whether those links are ones that planned passes would find.
 
 
 @dataclass
@@ -117,7 +117,7 @@ class Rounds:
         return number_homes(self.records, fields) if fields else None
 
     def context(self, weights: MatchWeights) -> Context:
-        return Context.of(self.records.bounds, self.mode, weights)
+        return Context.of(self.records.bounds, self.mode, weights, whole=self.records.whole)
 
     def strict(self, estimate: Estimate, own: Index | None = None) -> Found:
         """Run the user's own pairs, or else the strict passes."""
@@ -125,11 +125,11 @@ class Rounds:
         if own or job.passes is not None:
             job = job.completed(leftover_passes=job.leftover_passes or [])
         else:
-            job = job.completed(passes=self._plan_strict())
+            job = job.completed(passes=self.plan_strict())
         indexes = {"the given index": own} if own else self._indexes(records, job.passes or [])
         compare = self._comparing(Moves.none(self.homes))
         weights, mixture, notes = estimate(records, job, [*indexes.values()], compare, self.known)
-        compare = partial(_aligned, compare, weights.fields)
+        compare = weights.comparing(compare, records)
         known, _ = Scan([Index.of_pairs(*self.known.pairs())], compare, first_pass=UNBLOCKED)(
             (0, len(records))
         )
@@ -140,15 +140,10 @@ class Rounds:
     def leftover(self, found: Found) -> Found:
         """Block again, more loosely, the records that have no sure partner."""
         records, job, pairs = self.records, found.job, found.candidates
-        rivals = self.context(found.weights).rivals(pairs.left, pairs.right, self._log_odds(found))
+        rivals = self.context(found.weights).rivals(pairs.left, pairs.right, self.log_odds(found))
         sure = rivals.probability > SURE
         left, right = pairs.left[sure], pairs.right[sure]
-        free = np.ones(len(records), bool)
-        if not self.mode.clustered:
-            # A record leaves once it has the one partner that the other file can give it.
-            for side, partners_repeat in zip((right, left), self.mode.repeats, strict=True):
-                free[side] = partners_repeat
-        rest = np.flatnonzero(free).astype(np.int32)
+        rest = self.free_records(left, right)
         leftovers = records.take(rest)
 
         if job.leftover_passes is None:
@@ -163,7 +158,7 @@ class Rounds:
                 indexes["linked households"] = moves.index(rest, records.lefts)
         share = pair_count(leftovers.bounds) / max(pair_count(records.bounds), 1)
         found = replace(found, job=job, leftover_share=share)
-        compare = partial(_aligned, self._comparing(moves), found.weights.fields)
+        compare = found.weights.comparing(self._comparing(moves), records)
         found = self._scanned(found, indexes, compare, leftover=True)
 
         if not self.mode.bipartite and job.leftover_passes:
@@ -172,14 +167,29 @@ class Rounds:
             found = self._scanned(found, indexes, compare, leftover=True)
         return found
 
+    def free_records(self, left: Ints, right: Ints) -> Ints:
+        """All but those that these sure links give the one partner that the other file can."""
+        free = np.ones(len(self.records), bool)
+        if not self.mode.clustered:
+            for side, partners_repeat in zip((right, left), self.mode.repeats, strict=True):
+                free[side] = partners_repeat
+        return np.flatnonzero(free).astype(np.int32)
+
     def likely(self, found: Found) -> Mask:
         """The candidates that the match weights alone take for links. A cluster can lift a pair."""
-        return self._log_odds(found) > (-1 if self.mode.clustered else 0)
+        return self.log_odds(found) > (-1 if self.mode.clustered else 0)
 
     @property
-    def _most_kept(self) -> int:
+    def most_kept(self) -> int:
         """Each pair that looks alike takes about 200 bytes until the run ends."""
         return 50_000_000 + 3 * len(self.records)
+
+    def require_room(self, duplicates: int) -> None:
+        if duplicates > self.most_kept:
+            raise InputError(
+                f"About {duplicates:,} pairs are plainly duplicates, and the limit is "
+                f"{self.most_kept:,}. Keep one of each set of identical rows."
+            )
 
     @cached_property
     def _surplus(self) -> int:
@@ -189,11 +199,7 @@ class Rounds:
             if any(self.mode.repeats) or self.mode.clustered
             else 0
         )
-        if plain > self._most_kept:
-            raise InputError(
-                f"About {plain:,} pairs are plainly duplicates, and the limit is "
-                f"{self._most_kept:,}. Keep one of each set of identical rows."
-            )
+        self.require_room(plain)
         return LINKS_PER_PLAIN * max(plain - len(self.records), 0)
 
     @property
@@ -203,11 +209,11 @@ class Rounds:
         per_record = 3 if self.mode.clustered else 1.0
         return self.job.pair_budget or 250_000 + min(per_record * len(records), 200 * records.lefts)
 
-    def _plan_strict(self) -> list[Pass]:
+    def plan_strict(self) -> list[Pass]:
         agreement = guessed_agreement(self.keys, self.job)
         worth = STRICT_WORTH * (len(self.records) / 2 + 50_000)
         passes = plan(self.keys, self.records, agreement, self._budget, worth, [], self._surplus)
-        related = self.mode.constrained or find_anchors(self.records, self.records.fields).own
+        related = self.mode.constrained or self.records.anchors.own
         if related and all(one.keys for one in passes):
             # Relatives are the sorter's best examples of nonmatches, but a sample will do.
             passes += [Pass(keys=g, max_block=1000, training=True) for g in self.job.groups or []]
@@ -228,7 +234,7 @@ class Rounds:
     def _comparing(self, moves: Moves | None) -> Compare:
         return moves.extending(self.compare) if moves else self.compare
 
-    def _log_odds(self, found: Found) -> Floats:
+    def log_odds(self, found: Found) -> Floats:
         pairs, shift = found.candidates, self.context(found.weights).shift
         log_odds = in_chunks(lambda at: found.weights.log_odds(pairs.vectors[at]), len(pairs))
         return self.known.applied(pairs.left, pairs.right, log_odds + shift)
@@ -261,9 +267,9 @@ class Rounds:
         for part, counts in self.progress.track("Comparing", self.engine(scan, spans), len(spans)):
             parts.append(part)
             made, kept = made + counts, kept + len(part)
-            if kept > self._most_kept:
+            if kept > self.most_kept:
                 raise InputError(
-                    f"Over {self._most_kept:,} pairs look alike. Add a column that tells more."
+                    f"Over {self.most_kept:,} pairs look alike. Add a column that tells more."
                 )
         new = Candidates.join(parts)
         if len(self.mode.repeats) > 2:  # Two records of one file may share a partner.
@@ -275,7 +281,3 @@ class Rounds:
         # A labelled pair is credited to the pass that makes it, if one does.
         merged = found.candidates.adding(new) if leftover else new.adding(found.candidates)
         return replace(found, candidates=merged, yields=found.yields + yields)
-
-
-def _aligned(compare: Compare, fields: tuple[str, ...], left: Ints, right: Ints) -> Vectors:
-    return compare(left, right).aligned(fields)

@@ -20,6 +20,7 @@ from linkage.mode import Mode
 from linkage.record_keys import RecordKeys
 from linkage.resolve.constraints import keep_one_to_one, keep_within_clusters
 from linkage.resolve.context import Context, Posterior
+from linkage.resolve.doubtful import doubtful_records
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +35,18 @@ class Pairs(Tabular):
     passes: Ints
     pass_names: tuple[str, ...]
     vectors: Callable[[], Vectors]  # Compares the pairs, unless blocking has had to already.
+
+    @classmethod
+    def compared(
+        cls,
+        roster: RecordKeys,
+        context: Context,
+        known: Known,
+        found: Candidates,
+        pass_names: tuple[str, ...],
+    ) -> "Pairs":
+        made = found.left, found.right, found.passes, pass_names
+        return cls(roster, context, known, *made, lambda: found.vectors)
 
     def __len__(self) -> int:
         return len(self.left)
@@ -99,8 +112,8 @@ class Entities(Tabular):
         return len(self.clusters)
 
     def listing(self) -> Listing:
-        roster = self.decisions.vectors.roster
-        return Listing.of_records(roster, {"entity": entity_numbers(roster, self.clusters)})
+        vectors, assignments = self.decisions.vectors, self.decisions.assignments
+        return list_entities(vectors.roster, vectors.candidates, assignments, self.clusters)
 
 
 def compare(pairs: Pairs, weights: MatchWeights) -> ComparisonVectors:
@@ -112,8 +125,7 @@ def compare(pairs: Pairs, weights: MatchWeights) -> ComparisonVectors:
 def in_context(vectors: ComparisonVectors, weights: MatchWeights, own: Floats) -> Posterior:
     pairs, context = vectors.candidates, vectors.context
     vetoed = np.logical_or.reduce(weights.vetoed(pairs.vectors)) if context.clustered else None
-    log_odds = vectors.known.applied(pairs.left, pairs.right, own + context.shift)
-    return context.weigh(pairs.left, pairs.right, log_odds, vetoed)
+    return context.weigh(pairs.left, pairs.right, own, vectors.known, vetoed)
 
 
 def score(
@@ -170,6 +182,14 @@ def list_links(
 ) -> Listing:
     columns = assignments.table.drop_columns(["own", "context"])
     return Listing.of_pairs(roster, pairs.left, pairs.right, columns, chosen)
+
+
+def list_entities(
+    roster: RecordKeys, pairs: Candidates, assignments: Assignments, clusters: Ints
+) -> Listing:
+    doubtful = doubtful_records(pairs.left, pairs.right, assignments["class"], clusters)
+    columns = {"entity": entity_numbers(roster, clusters), "doubtful": doubtful[roster.records]}
+    return Listing.of_records(roster, columns)
 
 
 def entity_numbers(roster: RecordKeys, clusters: Ints) -> Ints:

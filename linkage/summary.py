@@ -15,12 +15,16 @@ LIBRARIES = ("electre-linkage", "numpy", "scipy", "pyarrow", "numba", "highspy",
 
 def summarise(run: Result, blocked: Blocked) -> dict[str, Any]:
     classes, probability = run.classes, run.assignments["probability"]
-    passes, missed_share = blocked.found.yields, blocked.found.missed_share
+    passes, share = blocked.found.yields, blocked.found.missed_share
     matches = np.bincount(run.candidates.passes[classes == MATCH], minlength=len(passes))
+    # The share is of all links, and the probabilities sum to those that were found.
+    missed = (
+        None if share is None or share == 1 else probability.sum(dtype=float) * share / (1 - share)
+    )
     expected = {
         "false_matches": (1 - probability[classes == MATCH]).sum(dtype=float),
         "links_among_nonmatches": probability[classes == NONMATCH].sum(dtype=float),
-        "links_missed_by_blocking": missed_share and missed_share * probability.sum(dtype=float),
+        "links_missed_by_blocking": missed,
     }
     return {
         "inputs": list(run.roster.files),
@@ -30,14 +34,23 @@ def summarise(run: Result, blocked: Blocked) -> dict[str, Any]:
         "seed": run.job.seed,
         "passes": [one | {"matches": int(n)} for one, n in zip(passes, matches, strict=False)],
         "expected": {name: count and round(float(count), 1) for name, count in expected.items()},
-        "warnings": [*blocked.notes, *blocked.found.notes, *_warnings(run, blocked)],
+        "warnings": [*blocked.notes, *blocked.found.notes, *_warnings(run, blocked, missed)],
     }
 
 
-def _warnings(run: Result, blocked: Blocked) -> list[str]:
+def _warnings(run: Result, blocked: Blocked, missed: float | None) -> list[str]:
     warnings = [f"{f['name']} has no records." for f in run.roster.files if not f["records"]]
     if not run.classes.any():
         warnings.append(_why_no_links(blocked))
+    share, by_index = blocked.found.missed_share or 0, "index" in blocked.given
+    # For planned passes the estimate is too rough to warn on, and there is little to advise.
+    if blocked.found.missed_by_user and missed and missed >= 1 and share > 1 - run.job.recall:
+        given = "`index`" if by_index else "`passes` and `leftover_passes`"
+        warnings.append(
+            f"Blocking missed about {missed:,.0f} of the links ({share:.1%}), so no review can "
+            f"reach a recall of {run.job.recall}. Add a pass on other fields, or leave out {given} "
+            "to have passes planned."
+        )
     possible = run.classes == POSSIBLE
     own, context = (run.assignments[name][possible] for name in ("own", "context"))
     rivalled = int(((own > CONVINCING) & (own + context < CONVINCING)).sum())

@@ -33,7 +33,7 @@ class Attributes:
         run = run_job(tables, {"job": job})
         self.notes: list[str] = []
         self._records = prepare(tables, job, self.notes).records
-        self._compare = Comparer(self._records, run.job.swaps or [])
+        self._compare = Comparer(self._records, run.job.swaps or [], run.job.nests or [])
         chance = np.random.default_rng(0).integers(len(self._records), size=(2, RANDOM_PAIRS))
         vectors = self._compare(*chance[:, chance[0] != chance[1]])
         self._misses = tally(levels(vectors))

@@ -68,5 +68,5 @@ def group(links: Matrices, sizes: list[int]) -> list[Ints]:
         for found in [matrix.tocoo()]
     ]
     left, right, strength = map(np.concatenate, zip(*parts, strict=True))
-    groups, _ = cluster(left, right, strength, bounds, exclusive=True)
+    groups = cluster(left, right, strength, bounds, exclusive=True).groups
     return np.split(np.unique(groups, return_inverse=True)[1], bounds[1:-1])

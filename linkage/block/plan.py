@@ -9,7 +9,7 @@ import numpy as np
 from linkage.block.agreement import LINKS, Agreement, covered
 from linkage.block.index import block_sizes
 from linkage.block.keys import Key, Keys
-from linkage.clean.anchors import find_anchors
+from linkage.clean.anchors import lone_anchor
 from linkage.clean.groups import collision, repeated_fields
 from linkage.clean.records import Records, pair_count
 from linkage.job import Pass
@@ -35,7 +35,7 @@ def plan(
     total = pair_count(records.bounds)
     if total <= budget:
         return [Pass(keys=[])]
-    passes = _rare_words(keys, records, budget * (2 if done else 1))
+    passes = _rare_words(keys, records, budget * (2 if done else 1), surplus)
     made = {name: key for name, key in keys.make(agreement).items() if key.offsets is None}
     chance = {name: _chance(key, keys.records) for name, key in made.items()}
     useful = sorted(made, key=lambda name: np.log(chance[name]) * agreement[name].mean())
@@ -88,10 +88,11 @@ def plain_links(keys: Keys, groups: list[list[str]]) -> int:
         if chance[name] and name not in spent and len(chosen) < 3:
             chosen.append(name)
             spent.update(*(group for group in groups if name in group))
-    anchors, sample, shares = find_anchors(records, chance), _thinned(records), [0.0]
-    for names in filter(None, (chosen, (*anchors.own, *anchors.family))):
+    anchors, sample, shares = records.anchors, _thinned(records), [0.0]
+    for names in filter(None, (tuple(chosen), (*anchors.own, *anchors.family))):
         share = block_sizes(sample, [*keys.make(names).values()]).sum() / pair_count(sample.bounds)
-        shares.append(share - 10 * prod(chance[name] for name in names))
+        lone = names == anchors.own and lone_anchor(anchors, records)  # It never agrees by chance.
+        shares.append(share if lone else share - 10 * prod(chance[name] for name in names))
     return int(pair_count(records.bounds) * max(shares))
 
 
@@ -100,15 +101,18 @@ def _chance(key: Key, records: Records) -> float:
     return max(float(counts @ (counts - 1)) / len(records) ** 2, 1e-12)
 
 
-def _rare_words(keys: Keys, records: Records, budget: float) -> list[Pass]:
+def _rare_words(keys: Keys, records: Records, budget: float, surplus: int) -> list[Pass]:
     """Text seldom agrees exactly, so pair on shared words, rarest first."""
     passes, seen, repeated = [], [], repeated_fields(records)
     for field, described in records.fields.items():
-        if described.type.free_text and field not in repeated and described.columns not in seen:
+        # A longer text that holds the field pairs on its words too, but may find them all common.
+        own_pass = field not in repeated or field in records.anchors.own
+        if described.type.free_text and own_pass and described.columns not in seen:
             seen.append(described.columns)
             name = f"{field}:words"
             sizes = np.sort(block_sizes(records, [*keys.make([name]).values()]))
-            beyond = sizes[np.cumsum(sizes) > max(budget, 20 * len(records))]
+            links = surplus if field in records.anchors.own else 0  # They cost nothing.
+            beyond = sizes[np.cumsum(sizes) > max(budget, 20 * len(records)) + links]
             limit = max(int(beyond[0]) - 1, 1) if len(beyond) else None
             passes.append(Pass(keys=[name], max_block=limit))
     return passes

@@ -46,7 +46,7 @@ class FellegiSunter:
         tables = np.zeros((len(self.names), MISSING + 1, RARITIES), np.float32)
         rarity = np.arange(1, RARITIES) * np.log(2) / 2
         for table, m, u in zip(tables, self.m, self.u, strict=True):
-            table[:MISSING] = _rising_log_ratios(m, u)[LEVEL_OF_GRADE[:MISSING], None]
+            table[:MISSING] = rising_log_ratios(m, u)[LEVEL_OF_GRADE[:MISSING], None]
             # Agreeing on a value is as unlikely by chance as the value is rare,
             # and nearly agreeing on it is worth no more.
             table[EXACT, 1:] = np.log(m[-1]) + rarity
@@ -79,7 +79,7 @@ def _shares(counts: Floats) -> Floats:
     return counts / counts.sum(axis=1, keepdims=True)
 
 
-def _rising_log_ratios(m: Floats, u: Floats) -> Floats:
+def rising_log_ratios(m: Floats, u: Floats) -> Floats:
     """log(m / u), pooling partial levels until more alike is never less evidence."""
     pools: list[tuple[int, float, float]] = []
     for level in np.flatnonzero(m > 0).tolist():

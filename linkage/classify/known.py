@@ -9,6 +9,7 @@ from linkage.arrays import Floats, Ints, find, pair_keys
 from linkage.read.pairs import CLASSES
 
 NONMATCH, POSSIBLE, MATCH = range(len(CLASSES))
+COPIES = "exact copies"  # The one reason that is ours, and not the user's.
 CERTAIN = 190.0  # Log-odds that evidence alone is never given.
 
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from linkage.arrays import Floats, Mask
 from linkage.classify.fellegi_sunter import LEVELS, FellegiSunter
-from linkage.compare.vectors import Vectors
+from linkage.clean.records import Records
+from linkage.compare.name_changes import NameChanges
+from linkage.compare.vectors import Compare, Vectors
 from linkage.fields.base import Veto
 
 REPEATED_SHARE = 0.3  # Of its evidence, for a field that is also part of a longer text.
@@ -34,7 +36,8 @@ class MatchWeights:
     graded: tuple[str, ...] = ()  # Fields whose similarity says more than its level does.
     vetoes: tuple[Veto, ...] = ()
     sizes: tuple[int, ...] = ()  # Of the files for which the prior was estimated, if known.
-    shared_doubt: bool = False  # The files hold related entities, which a cluster may join.
+    name_changes: NameChanges | None = None
+    format_1: bool = False  # Its thresholds were placed under that format's rules for context.
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -48,6 +51,12 @@ class MatchWeights:
     def criterion_names(self) -> list[str]:
         similarities = (f"{name} similarity" for name in self.graded)
         return [*self.fields, *similarities, *(group.name for group in self.groups)]
+
+    def comparing(self, compare: Compare, records: Records) -> Compare:
+        """Make a comparison give exactly these weights' fields."""
+        if self.name_changes:
+            compare = self.name_changes.extending(compare, records)
+        return lambda left, right: compare(left, right).aligned(self.fields)
 
     def criteria(self, vectors: Vectors, *more: Floats) -> Floats:
         """Criteria x pairs, for Electre Tri. Higher is more alike, and NaN is unknown."""
@@ -85,7 +94,8 @@ class MatchWeights:
         return {
             "prior": self.prior,
             "sizes": self.sizes,
-            "shared_doubt": self.shared_doubt,
+            "name_changes": self.name_changes and asdict(self.name_changes),
+            "format_1": self.format_1,
             "fields": {name: {"m": m[at], "u": u[at]} for at, name in enumerate(self.fields)},
             "groups": [asdict(group) for group in self.groups],
             "repeated": self.repeated,
@@ -114,5 +124,6 @@ class MatchWeights:
                 Veto(v["name"], float(v["threshold"]), tuple(v["fields"])) for v in saved["vetoes"]
             ),
             tuple(map(int, saved["sizes"])),
-            bool(saved["shared_doubt"]),
+            NameChanges(**changes) if (changes := saved.get("name_changes")) else None,
+            bool(saved.get("format_1")),
         )

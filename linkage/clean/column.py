@@ -78,10 +78,18 @@ class Column:
         return Column.of(words.flatten()), words.offsets.to_numpy()
 
 
-def content_hashes(columns: list[Column]) -> Ints:
-    """A hash of each record. Ordering by it shuffles records without regard to their rows."""
+def content_hashes(columns: list[Column], placed: bool = False) -> Ints:
+    """A hash of each record. Ordering by it shuffles records without regard to their rows.
+
+    With `placed`, its last bits tell a record from one that has its values in other columns.
+    """
+
+    def of_column(at: int) -> Ints:
+        hashes = columns[at].hashes
+        return columns[at].spread(hashes + (hashes >> np.uint64(48)) * np.uint64(at * placed), 0)
+
     total = np.zeros(len(columns[0].codes), np.uint64)
-    for hashes in on_threads(lambda column: column.spread(column.hashes, 0), columns):
+    for hashes in on_threads(of_column, range(len(columns))):
         total += hashes
     return total
 

@@ -24,8 +24,8 @@ def infer_groups(records: Records) -> list[list[str]]:
         for other in names[at + 1 :]:
             theirs = columns[other].codes[rows]
             known = max((theirs >= 0).sum(), 1)
-            expected[name, other] = _agreeing([own[theirs >= 0]]) * chance[other] / known
-            excess[name, other] = _agreeing([own, theirs]) / known - expected[name, other]
+            expected[name, other] = agreeing([own[theirs >= 0]]) * chance[other] / known
+            excess[name, other] = agreeing([own, theirs]) / known - expected[name, other]
     # Where entities are large, all values are common and no pair of fields stands out.
     rare = [excess[pair] for pair in excess if expected[pair] < 1] or [*excess.values()]
     duplicates = max(np.quantile(rare, 0.25), 0) if rare else 0
@@ -74,13 +74,20 @@ def repeated_fields(records: Records) -> tuple[str, ...]:
     return tuple(name for name in columns if any(columns[name] < text for text in texts))
 
 
+def joins_fields(records: Records, name: str) -> bool:
+    """Whether the field is such a longer text."""
+    columns = records.fields[name].columns_in(0)
+    parts = {c for part in repeated_fields(records) for c in records.fields[part].columns_in(0)}
+    return len(columns) > 1 and not parts.isdisjoint(columns)
+
+
 def evidence_cap(records: Records, group: list[str]) -> float:
     """Agreeing on a whole group is worth no more than the log of how seldom records do so."""
     columns = sorted(map(_largest_file(records).__getitem__, group), key=collision)
     rows = _whole_blocks(columns[0])
     codes = np.array([column.codes[rows] for column in columns])
     complete = max((codes.min(axis=0) >= 0).sum(), 1)
-    neighbours = (2 * _agreeing(list(codes)) + 1) / complete
+    neighbours = (2 * agreeing(list(codes)) + 1) / complete
     return float(np.log(max(len(columns[0].codes) / neighbours, 2)))
 
 
@@ -115,7 +122,7 @@ def agreeing_pairs(records: Records, names: tuple[str, str]) -> float:
     first, second = (records.columns[name] for name in names)
     rows = _whole_blocks(first)
     files = [] if records.within else np.split(rows, np.searchsorted(rows, records.bounds[1:-1]))
-    all_pairs, *in_files = (_agreeing([first.codes[at], second.codes[at]]) for at in (rows, *files))
+    all_pairs, *in_files = (agreeing([first.codes[at], second.codes[at]]) for at in (rows, *files))
     return all_pairs - sum(in_files)
 
 
@@ -136,7 +143,7 @@ def _few_copies(rows: Ints, columns: list[Column]) -> Ints:
     return rows[differs | (rows < MOST_COPIES)]
 
 
-def _agreeing(columns: list[Ints]) -> float:
+def agreeing(columns: list[Ints]) -> float:
     """How many pairs of records agree on every column."""
     keys = np.zeros(len(columns[0]), np.uint64)
     for codes in columns:

@@ -56,6 +56,12 @@ def prepare(
     records = encode(sources, fields, notes, needed)
     for name in chain(*job.groups or [], job.household or [], *job.swaps or []):
         records.column(name)
+    # Deleting a field from a written job drops it, and what was inferred about it goes too.
+    if lost := set(chain(job.anchors or [], *job.nests or [])) - records.fields.keys():
+        notes.append(
+            f"`anchors` or `nests` names {', '.join(sorted(lost))}, which is not compared."
+        )
+        job = job.without_roles(lost)
     groups = infer_groups(records) if job.groups is None and infer else job.groups or []
     household = infer_household(records, groups) if job.household is None else job.household
     swaps = infer_swaps(records) if job.swaps is None else job.swaps

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from linkage.arrays import Ints
 from linkage.clean.column import Column, content_hashes
@@ -15,6 +16,20 @@ from linkage.errors import InputError, suggest
 from linkage.fields import Category, FieldType
 from linkage.job import Field, Job
 from linkage.mode import Mode
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """The fields that identify an entity: a given name and birth date; a title and its authors."""
+
+    own: tuple[str, ...] = ()  # A match is alike in all of these, and related entities are not.
+    family: tuple[str, ...] = ()  # A surname: matches keep it, but relatives have it too.
+    people: bool = False
+
+    def among(self, compared: Sequence[str]) -> "Anchors":
+        """The user's own features may leave fields out."""
+        own, family = (tuple(n for n in some if n in compared) for some in (self.own, self.family))
+        return Anchors(own, family, self.people)
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,8 @@ class Records:
     bounds: Ints  # Where each file starts, and where the last ends.
     rows: Ints  # Each record's position among the inputs, laid end to end as given.
     inputs: Ints | None = None  # Which input each file is, unless they are in order.
+    anchors: Anchors = Anchors()
+    whole: Ints | None = None  # The bounds before exact copies were left out, if any were.
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -104,8 +121,10 @@ def encode(
     if not columns:  # Later stages need no case of their own for files with nothing in them.
         fields = {"nothing": Field(columns=[], kind=Category.name)}
         columns = {"nothing": Column(pa.array([], pa.string()), np.full(sizes.sum(), -1, np.int32))}
-    hashes = content_hashes(list(columns.values()))
-    shuffles = on_threads(lambda n: starts[n] + np.argsort(hashes[starts[n] :][: sizes[n]]), order)
+    hashes = content_hashes(list(columns.values()), placed=True)
+    shuffles = on_threads(
+        lambda n: starts[n] + _order(hashes[starts[n] :][: sizes[n]], sources[n].ids), order
+    )
     rows = np.concatenate(list(shuffles)).astype(np.int32)
     shuffled = on_threads(lambda column: column.take(rows), columns.values())
     return Records(
@@ -115,3 +134,15 @@ def encode(
         rows=rows,
         inputs=order,
     )
+
+
+def _order(hashes: Ints, ids: pa.StringArray) -> Ints:
+    """By hash. Equal records are interchangeable, and go by id so that rows play no part."""
+    order = np.argsort(hashes)
+    ordered = hashes[order]
+    later = np.flatnonzero(ordered[1:] == ordered[:-1])
+    tied = np.union1d(later, later + 1)
+    order[tied] = order[tied][
+        np.lexsort((pc.rank(ids.take(order[tied])).to_numpy(), ordered[tied]))
+    ]
+    return order

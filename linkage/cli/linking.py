@@ -118,11 +118,16 @@ def reproduce(
     input: Annotated[list[Path] | None, Option(help="Each input, if they have moved.")] = None,
 ) -> None:
     """Repeat a run, and check that its links are identical."""
-    from linkage.rerun import reproduce
+    from linkage.rerun import other_release, reproduce
 
     if not reproduce(folder, input):
         raise InputError("The results differ. Were they edited? run.json lists the versions used.")
     typer.echo("The inputs are unchanged, and the links and entities are identical.")
+    if release := other_release(folder):
+        typer.echo(
+            f"The folder was made by electre-linkage {release}, so its stored model was applied "
+            f"and not fitted again. To check the fit too, install electre-linkage=={release}."
+        )
 
 
 def _finish(run: "Run", out: Path, **options: Any) -> None:

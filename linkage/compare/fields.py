@@ -1,5 +1,6 @@
 """Compare pairs of records on all their fields."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,20 +46,27 @@ class Swap:
 class Comparer:
     """Everything that depends on a value alone is done here, once."""
 
-    def __init__(self, records: Records, swaps: list[tuple[str, str]]) -> None:
+    def __init__(
+        self, records: Records, swaps: list[tuple[str, str]], nests: Sequence[tuple[str, str]] = ()
+    ) -> None:
         prepared = on_threads(lambda name: _prepare(records, name), records.fields)
         self.fields = dict(zip(records.fields, prepared, strict=True))
         self.swaps = [_swap(records, names) for names in swaps]
+        self.nests = nests
 
     def __call__(self, left: Ints, right: Ints) -> Vectors:
         codes = {n: (f.codes.take(left), f.codes.take(right)) for n, f in self.fields.items()}
         scores = {name: field.score(*codes[name]) for name, field in self.fields.items()}
         for swap in self.swaps:
             swap.improve(codes, scores)
+        # Of two spellings, the commoner is likelier to be the true one.
+        rarities = {n: np.minimum(*map(f.rarity.take, codes[n])) for n, f in self.fields.items()}
+        for fine, coarse in self.nests:
+            # Within one postcode, it is no coincidence to share the town.
+            np.minimum(rarities[coarse], 1, out=rarities[coarse], where=scores[fine] == 1)
         matrix = np.empty((len(self.fields), len(left)), np.uint16)
-        for row, (name, field) in zip(matrix, self.fields.items(), strict=True):
-            # Of two spellings, the commoner is likelier to be the true one.
-            row[:] = outcomes(scores[name], np.minimum(*map(field.rarity.take, codes[name])))
+        for row, name in zip(matrix, self.fields, strict=True):
+            row[:] = outcomes(scores[name], rarities[name])
         return Vectors(tuple(self.fields), matrix)
 
 
@@ -71,7 +79,8 @@ def _prepare(records: Records, name: str) -> Prepared:
         raise InputError(f"Field {name} has wrong options: {error}.") from None
     # One of a value's holders is the record itself. Few records cannot show that a value is rare.
     frequency = np.maximum(column.counts - 1, 1) / max(column.counts.sum(), 1)
-    half_bits = np.clip(np.rint(-2 * np.log2(frequency)), 1, RARITIES - 1) * chosen.reflexive
+    half_bits = np.clip(np.rint(-2 * np.log2(frequency)), 1, RARITIES - 1)
+    half_bits *= chosen.reflexive and field.frequencies is not False
     return Prepared(column.codes, score, np.append(half_bits, 0).astype(np.uint8))
 
 

@@ -10,12 +10,14 @@ from linkage.arrays import Floats, Ints, ranges
 from linkage.clean.column import Column
 from linkage.compare.registry import Scorer, register
 
+REPLACED = 0.94  # Just short of the comparison level at which two texts are close.
+
 
 @register("tfidf")
 def tfidf(column: Column) -> Scorer:
     """The TF-IDF cosine of words."""
     words, offsets = column.words
-    return _cosine(column, np.diff(offsets), words.hashes[words.codes])
+    return _cosine(column, np.diff(offsets), words.hashes[words.codes])[0]
 
 
 @register("tfidf_ngrams")
@@ -24,8 +26,36 @@ def tfidf_ngrams(column: Column, size: int = 3, emphasis: float = 1.5) -> Scorer
 
     The inverse document frequency is raised to the power `emphasis`.
     """
+    return _cosine(column, *_spaceless_ngrams(column, size), emphasis)[0]
+
+
+@register("containment")
+def containment(column: Column, size: int = 3, emphasis: float = 1.5) -> Scorer:
+    """How much of the lesser text lies in the other: a · b / min(|a|², |b|²).
+
+    The vectors are those of `tfidf_ngrams`. They make little of common words, such as a size or a
+    colour, so a pair in which each text has a word of its own scores at most `REPLACED`.
+    Only equal texts score 1.
+    """
+    cosine, norms = _cosine(column, *_spaceless_ngrams(column, size), emphasis)
+    words, offsets = column.words
+    owners, terms, _ = bags(np.diff(offsets), words.codes)
+    shared, counts = dot_products(column, owners, terms, np.ones(len(terms))), np.bincount(owners)
+
+    def score(left: Ints, right: Ints) -> Floats:
+        lesser, greater = (end(norms[left], norms[right]) for end in (np.minimum, np.maximum))
+        scores = np.minimum(cosine(left, right) * greater / np.maximum(lesser, 1e-9), 0.99)
+        at = np.flatnonzero(scores > REPLACED)
+        a, b = left[at], right[at]
+        scores[at[shared(a, b) < np.minimum(counts[a], counts[b])]] = REPLACED
+        return scores
+
+    return score
+
+
+def _spaceless_ngrams(column: Column, size: int) -> tuple[Ints, Ints]:
     padded = pc.binary_join_element_wise(" ", pc.replace_substring(column.values, " ", ""), " ", "")
-    return _cosine(column, *ngrams(Column(padded, column.codes), size), emphasis)
+    return ngrams(Column(padded, column.codes), size)
 
 
 def ngrams(column: Column, size: int) -> tuple[Ints, Ints]:
@@ -53,15 +83,15 @@ def dot_products(column: Column, owners: Ints, terms: Ints, weights: Floats) -> 
     return partial(_dot, offsets, terms, weights.astype(np.float32), terms.max(initial=0) + 1)
 
 
-def _cosine(column: Column, sizes: Ints, terms: Ints, emphasis: float = 1) -> Scorer:
+def _cosine(column: Column, sizes: Ints, terms: Ints, emphasis: float = 1) -> tuple[Scorer, Floats]:
+    """The scorer, and the length of each value's vector."""
     owners, terms, counts = bags(sizes, terms)
     holders = np.bincount(terms, column.counts[owners])
-    weights = (1 + np.log(counts)) * np.log((column.counts.sum() + 2) / (holders + 1))[
-        terms
-    ] ** emphasis
-    weights /= np.sqrt(np.bincount(owners, weights**2))[owners]
-    dot = dot_products(column, owners, terms, weights)
-    return lambda left, right: np.minimum(dot(left, right), 1)
+    rarity = np.log((column.counts.sum() + 2) / (holders + 1)) ** emphasis
+    weights = (1 + np.log(counts)) * rarity[terms]
+    norms = np.sqrt(np.bincount(owners, weights**2, len(sizes)))
+    dot = dot_products(column, owners, terms, weights / norms[owners])
+    return lambda left, right: np.minimum(dot(left, right), 1), norms
 
 
 @njit(cache=True, nogil=True)

@@ -1,5 +1,6 @@
 """What a field type tells the stages. Each type overrides what sets it apart."""
 
+import re
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -11,6 +12,9 @@ from linkage.fields import spelling
 from linkage.fields.sample import Sample
 from linkage.fields.spelling import Texts
 from linkage.read.layout import Layout
+
+CLOSE = 0.8  # From this similarity, two values differ by a slip at most.
+NAME_HEADER = "name|naam|nom|tit(le|el|re|[ou]lo)|company|firm|organi[sz]ation|business"
 
 
 class Sign(IntEnum):
@@ -45,6 +49,7 @@ class FieldType:
     veto: Veto | None = None  # It does tell relatives apart.
     may_name_entity = False  # It may be what a person or a site is called.
     alike_from = 0.7  # The similarity from which two values may be spellings of one.
+    close_from = CLOSE
     may_be_identifier = False  # If its values are nearly all distinct, it is a personal number.
     swappable = False  # People enter it in another field's place.
     spelt = True  # It is typed in, so it has misspellings and placeholders.
@@ -54,6 +59,13 @@ class FieldType:
     several_words = False
     free_text = False  # It seldom agrees exactly, so it is blocked on rare words.
     prose = False  # It may hold other fields' values among its words.
+
+    @property
+    def may_identify_alone(self) -> bool:
+        """Whether, with no other field, equal values suggest one entity, as equal dates do not."""
+        return (
+            self.free_text or self.personal_name or self.may_name_entity or self.may_be_identifier
+        )
 
     def recognise(self, sample: Sample) -> Sign:
         """Judge a sample of a column's values, none of them missing."""
@@ -88,6 +100,10 @@ class FieldType:
     def is_birth_year(self, header: str) -> bool:
         """Only a header can tell: years of joining are spread alike, but may differ in a match."""
         return False
+
+    def is_headed_as_name(self, header: str) -> bool:
+        """Whether the header says that this is what an entity is called."""
+        return (self.personal_name or self.prose) and bool(re.search(NAME_HEADER, header.lower()))
 
     def identifies(self, sample: Texts, people: bool) -> bool:
         """Whether these cleaned values describe the entity, and not a visit or a transaction."""

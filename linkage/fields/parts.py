@@ -44,7 +44,9 @@ class Part(Sample):
         for value, *rest in zip(self.values, *shorter, strict=True) if shorter else ():
             elsewhere = set(" ".join(rest).split()) - {commonest}
             found += sum(word in elsewhere for word in value.split())
-        return found > 0.8 * (self.word_counts.total() - self.word_counts[commonest])
+        # Where one lives and where one was born are mostly the same code, but not the same fact.
+        most = 0.98 if FIELD_TYPES[self.kind].categorical else 0.8
+        return found > most * (self.word_counts.total() - self.word_counts[commonest])
 
 
 def parts_of(columns: dict[Sample, Texts]) -> list[Part]:

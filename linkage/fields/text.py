@@ -15,7 +15,7 @@ from linkage.read.layout import Layout
 class Text(FieldType):
     name, comparator = "text", "tfidf_ngrams"
     graded = several_words = free_text = prose = may_name_entity = True
-    alike_from = 0.5
+    close_from = 0.95  # Sister firms differ in just one word of their names.
 
     def recognise(self, sample: Sample) -> Sign:
         varied = max(Counter(sample.values).values()) < 0.02 * len(sample.values)

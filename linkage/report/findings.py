@@ -13,7 +13,11 @@ def basis_of(run: Result) -> str:
     """A digest of the inputs, job and model, none of which a review changes."""
     inputs = [file["sha256"] for file in run.info["inputs"]]
     # A setting that format 1 lacked counts only where it is set, so that stored digests hold.
-    job = run.job.model_dump(mode="json", exclude={"repeats"} if run.job.repeats is None else None)
+    job = run.job.model_dump(mode="json")
+    for settings in (job, *job["fields"].values()):
+        for name in ("repeats", "anchors", "nests", "frequencies"):
+            if settings.get(name) is None:
+                settings.pop(name, None)
     basis = [inputs, job, run.sorter.electre.to_dict()]
     return hashlib.sha256(json.dumps(basis, sort_keys=True).encode()).hexdigest()
 

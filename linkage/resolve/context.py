@@ -7,16 +7,16 @@ from math import prod
 
 import numpy as np
 
-from linkage.arrays import Floats, Ints, Mask, logit, sigmoid
+from linkage.arrays import Floats, Ints, Mask, sigmoid
 from linkage.classify.fellegi_sunter import FellegiSunter
-from linkage.classify.known import CERTAIN
+from linkage.classify.known import CERTAIN, COPIES, Known
 from linkage.classify.weights import MatchWeights
 from linkage.clean.records import Records, pair_count
 from linkage.mode import Mode
-from linkage.resolve.clusters import cluster
+from linkage.resolve.cluster_evidence import by_support, in_clusters, spread_verdicts
+from linkage.resolve.clusters import Clustering, cluster
 from linkage.resolve.one_to_one import availability
 
-MOST_FROM_CLUSTER = 12.0  # The log-odds that a pair can owe to its cluster.
 NEGLIGIBLE = -7.0  # Log-odds, after all that context could add.
 LEAST_FREE = 0.02  # However complete the overlap seems, some records may have no partner.
 
@@ -47,19 +47,28 @@ class Context:
     links: float = 0  # About how many there are.
     shift: float = 0  # These files' prior log-odds, less the model's.
     sources: Ints | None = None  # In one file, each record's source, if a source has no repeats.
-    shared_doubt: bool = False  # See MatchWeights.
+    format_1: bool = False  # See MatchWeights.
 
     @classmethod
     def of(
-        cls, bounds: Ints, mode: Mode, weights: MatchWeights, sources: Ints | None = None
+        cls,
+        bounds: Ints,
+        mode: Mode,
+        weights: MatchWeights,
+        sources: Ints | None = None,
+        whole: Ints | None = None,
     ) -> "Context":
-        """On files of other sizes, a model expects the same share of the records to link."""
+        """On files of other sizes, a model expects the same share of the records to link.
+
+        `whole` are the files' bounds, where `bounds` leaves out exact copies.
+        """
         shift = 0.0
         if weights.sizes:
             fitted = np.cumsum([0, *weights.sizes])
-            shift = float(np.log(_most_links_per_pair(bounds) / _most_links_per_pair(fitted)))
+            given = bounds if whole is None else whole
+            shift = float(np.log(_most_links_per_pair(given) / _most_links_per_pair(fitted)))
         links = pair_count(bounds) * float(sigmoid(np.array(weights.prior + shift)))
-        return cls(bounds, mode, mode.clustered, links, shift, sources, weights.shared_doubt)
+        return cls(bounds, mode, mode.clustered, links, shift, sources, weights.format_1)
 
     def with_sources(self, records: Records, model: FellegiSunter, notes: list[str]) -> "Context":
         """A field on which an entity's records hardly ever agree tells where each came from."""
@@ -82,33 +91,49 @@ class Context:
         limit = NEGLIGIBLE + np.log(free_share) - 2 * self.clustered - self.shift
         return float(max(prior + 1e-3, limit))  # The prior is the odds of a random pair.
 
-    def weigh(self, left: Ints, right: Ints, log_odds: Floats, vetoed: Mask | None) -> Posterior:
+    def weigh(
+        self, left: Ints, right: Ints, own: Floats, known: Known, vetoed: Mask | None
+    ) -> Posterior:
         """Count each pair's rivals, and then its cluster."""
+        log_odds = known.applied(left, right, own + self.shift)
         posterior = self.rivals(left, right, log_odds)
         if not self.clustered:
             return posterior
-        odds, settled = posterior.log_odds, np.abs(log_odds) >= CERTAIN
-        if vetoed is not None and not self.mode.constrained:
-            # No rival will speak against a twin here, so a vetoed pair must not join two clusters.
-            odds = np.where(vetoed & ~settled, np.minimum(odds, -1), odds)
+        settled = np.abs(log_odds) >= CERTAIN
+        odds = np.where(settled, posterior.log_odds, self._vetoing(posterior.log_odds, vetoed))
+        stands_for = None
+        if {*known.reason_texts} - {COPIES} and not self.format_1:
+            verdicts = np.sign(log_odds).astype(np.int8) * settled
+            unaided, _ = self.unaided(left, right, own, vetoed)
+            odds, stands_for = spread_verdicts(left, right, odds, verdicts, unaided)
         pull = sigmoid(odds)
         # A settled match outweighs all other pairs, and a settled nonmatch outweighs even that.
         pull[settled] = np.where(log_odds[settled] > 0, 1e6, -1e12)
-        clusters, support = cluster(
-            left, right, pull, self.bounds, np.logical_not(self.mode.repeats)
-        )
-        joined = clusters[left] == clusters[right]
-        # A mean of probabilities understates what several pairs that agree can show.
-        together = np.minimum(2 * logit(support), MOST_FROM_CLUSTER).astype(np.float32)
-        if self.shared_doubt:
-            # But a father's pairs with his son all share one doubt, so none exceeds the surest.
-            surest = np.zeros(len(clusters), np.float32)
-            np.maximum.at(surest, clusters[left[joined]], odds[joined])
-            alone = np.bincount(clusters)[clusters] == 1
-            together = np.minimum(together, surest[clusters[left]])
-            together = np.where(alone[left] & alone[right], odds, together)
-        grouped = np.where(joined, np.maximum(odds, together), np.minimum(odds, together))
-        return replace(posterior, log_odds=np.where(settled, odds, grouped), clusters=clusters)
+        found = self._cluster(left, right, pull, stands_for)
+        if self.format_1:
+            grouped = by_support(odds, found)
+        else:
+            grouped = in_clusters(left, right, odds, pull, found)
+        return replace(posterior, log_odds=np.where(settled, odds, grouped), clusters=found.groups)
+
+    def unaided(
+        self, left: Ints, right: Ints, own: Floats, vetoed: Mask | None
+    ) -> tuple[Clustering, Floats]:
+        """The clusters as they would be with no pair settled, and the log-odds that form them."""
+        odds = self._vetoing(self.rivals(left, right, own + self.shift).log_odds, vetoed)
+        return self._cluster(left, right, sigmoid(odds)), odds
+
+    def _vetoing(self, odds: Floats, vetoed: Mask | None) -> Floats:
+        """Where no rival will speak against a twin, a vetoed pair must not join two clusters."""
+        if vetoed is None or self.mode.constrained:
+            return odds
+        return np.where(vetoed, np.minimum(odds, -1), odds)
+
+    def _cluster(
+        self, left: Ints, right: Ints, pull: Floats, stands_for: Floats | None = None
+    ) -> Clustering:
+        exclusive = np.logical_not(self.mode.repeats)
+        return cluster(left, right, pull, self.bounds, exclusive, not self.format_1, stands_for)
 
     def rivals(
         self, left: Ints, right: Ints, log_odds: Floats, stop: int | None = None

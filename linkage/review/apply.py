@@ -12,12 +12,14 @@ from linkage.classify.assign import Assignments
 from linkage.classify.known import Known
 from linkage.compare.candidates import UNBLOCKED
 from linkage.read import Source
+from linkage.review.copies import for_copies
 from linkage.review.verdicts import MATCH, NONMATCH, UNSURE, Verdicts
 from linkage.store.output import sole_use
 from linkage.store.verdict_log import VERDICTS
 
 CLERK = "clerk"
 CONFLICT = "clerk: two matches for one record"
+COPY = "clerk: a copy of a judged pair"
 DISPLACED = "clerk: matched to another record"
 EDITABLE = ("job.toml", "model.json")
 
@@ -55,7 +57,11 @@ def reviewed(run: Run, verdicts: Verdicts) -> Run:
     lost = np.isin(filled[:, : len(a)], filled[:, len(a) :]).any(axis=0)
     known = overruling(run.known, a[lost], b[lost], UNSURE, DISPLACED)
     known = overruling(known, rows_a[clash], rows_b[clash], UNSURE, CONFLICT)
-    after = run.knowing(overruling(known, rows_a[~clash], rows_b[~clash], classes[~clash], CLERK))
+    judged = overruling(Known.none(), rows_a[~clash], rows_b[~clash], classes[~clash], CLERK)
+    known = known.adding(*judged.pairs(), judged.classes, CLERK, overrule=True)
+    if run.originals is not None:
+        known = known.adding(*for_copies(run, judged, known), COPY)
+    after = run.knowing(known)
 
     entities = after.clusters[roster.records]
     together = entities[rows_a] == entities[rows_b]
@@ -89,5 +95,5 @@ def unreviewed(run: Run) -> Run:
 
 
 def _by_clerks(known: Known) -> Mask:
-    ours = [text in (CLERK, CONFLICT, DISPLACED) for text in known.reason_texts]
+    ours = [text in (CLERK, CONFLICT, COPY, DISPLACED) for text in known.reason_texts]
     return np.array(ours, bool)[known.reasons]

@@ -35,12 +35,18 @@ class Excerpt(Column):
         return self.held
 
 
-def query_pairs(register: Records, job: Job, query: Values, found: Ints, shift: float) -> Pairs:
+def query_pairs(
+    register: Records, job: Job, weights: MatchWeights, query: Values, found: Ints, shift: float
+) -> Pairs:
     """`shift` is the prior log-odds that a register's record is the query's, less the model's."""
     roster = RecordKeys.anonymous(1, len(found))
     columns = {name: _excerpt(c, *query[name], found) for name, c in register.columns.items()}
     records = Records(register.fields, columns, roster.starts, roster.rows)
-    compare = Comparer(records, [pair for pair in job.swaps or [] if columns.keys() >= set(pair)])
+    swaps, nests = (
+        [pair for pair in pairs or [] if columns.keys() >= set(pair)]
+        for pairs in (job.swaps, job.nests)
+    )
+    compare = weights.comparing(Comparer(records, swaps, nests), records)
     left, right = np.zeros(len(found), np.int32), roster.rows[1:]
     context = Context(roster.starts, Mode((bool(job.many),) * 2), shift=shift)
     return Pairs(

@@ -21,11 +21,10 @@ from linkage.clean.records import Records
 from linkage.clean.sources import read_sources
 from linkage.clean.standardise import PLACEHOLDER
 from linkage.errors import InputError
-from linkage.job import Job, Pass
+from linkage.job import RESERVED_NAMES, Job, Pass
 from linkage.options import Settings, named_keywords
 from linkage.pipeline import as_model
 from linkage.read import Source, file_digest
-from linkage.resolve.households import FIELD
 from linkage.search.candidates import Values, query_pairs, reasons
 from linkage.search.index_folder import read_index, write_index
 from linkage.search.queries import clean_queries, read_queries, unused_column
@@ -102,7 +101,7 @@ class Register:
             name: field.model_copy(update={"columns": job.fields.get(name, field).columns})
             for name, field in own.fields.items()
         }
-        if lacking := {*sorter.weights.fields} - {*fields, FIELD}:
+        if lacking := {*sorter.weights.fields} - {*fields, *RESERVED_NAMES}:
             raise InputError(
                 f"The model needs the fields {', '.join(sorted(lacking))}. "
                 "Give it the job.toml that it was fitted with."
@@ -208,7 +207,9 @@ class Register:
         if len(candidates) == 0:
             return [NOBODY]
         model, weights = self._looking_up, self.model.sorter.weights
-        pairs = query_pairs(self.records, model.job, values, candidates, prior - weights.prior)
+        pairs = query_pairs(
+            self.records, model.job, weights, values, candidates, prior - weights.prior
+        )
         decisions = model.classify(model.compare(pairs))
         vectors, scores = decisions.vectors.candidates.vectors, decisions.scores
         # Credibility has a ceiling, under which Fellegi-Sunter can still tell two pairs apart.

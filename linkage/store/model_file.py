@@ -62,7 +62,7 @@ def _from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
     return saved | {
         "job": {},
         "planned_passes": False,
-        "match_weights": saved["teacher"] | {"vetoes": vetoes, "sizes": [], "shared_doubt": False},
+        "match_weights": saved["teacher"] | {"vetoes": vetoes, "sizes": [], "format_1": True},
         "electre": saved["model"],
         "thresholds": saved["cuts"],
         "fellegi_sunter_thresholds": saved["baseline_cuts"],

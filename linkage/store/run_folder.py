@@ -95,6 +95,7 @@ def read_run(place: StrPath) -> Result:
         assignments=Assignments(pairs.drop_columns(candidates[:0].to_table().column_names)),
         clusters=numbers["entity"],
         homes=numbers.get("home"),
+        originals=numbers.get("original"),
         inputs=[file["path"] for file in roster.files],
         info=info,
     )
@@ -112,6 +113,7 @@ def _write_state(run: Result, draft: Path, out: StrPath, info: dict[str, Any]) -
         "row": run.roster.rows,
         "entity": run.clusters,
         "home": run.homes,
+        "original": run.originals,
         "source": run.context.sources,
     }
     records = pa.table(

@@ -40,16 +40,19 @@ def training_set(
     weights: MatchWeights,
     label: Callable[[Vectors], Floats],
     seed: int,
+    sharpening: float = 1,
 ) -> TrainingSet:
     """Examples for the odds of a pair that has no rival.
 
     `own` is the current log-odds without context. `visible` is, for each pair, the share of
     nonmatches like it that blocking could have made. `label` scores the synthetic vectors.
+    The log-odds of all the labels are multiplied by `sharpening`.
     """
     random = np.random.default_rng(seed)
     lift = np.float32(-np.log(posterior.free_share))
-    parts = [_synthetic(vectors, weights, lambda some: label(some) + lift, random)]
+    parts = [_synthetic(vectors, weights, lambda some: (label(some) + lift) * sharpening, random)]
     if len(vectors):
+        posterior = replace(posterior, log_odds=posterior.log_odds * sharpening)
         parts.append(_real(vectors, own + lift, posterior, visible, random))
     outcomes, classes, weight = (np.hstack(arrays) for arrays in zip(*parts, strict=True))
     return TrainingSet(weights.criteria(Vectors(vectors.names, outcomes)).T, classes, weight)
@@ -59,13 +62,15 @@ def fit_electre(
     examples: TrainingSet, weights: MatchWeights, start: electre.Fit | None = None
 ) -> electre.Fit:
     """Fit one profile by the two linear programs and the refinement, or refine an earlier fit."""
+    # A few criteria must each be strong to reach the same odds, so their strength costs less.
+    penalty = 0.001 * min(len(weights.criterion_names), 10)
     if start:
-        return electre.refine(start.model, *examples, slope=start.slope)
+        return electre.refine(start.model, *examples, slope=start.slope, penalty=penalty)
     model = electre.fit(*examples, names=weights.criterion_names).model
     # Only examples on a ramp move it, so each starts as wide as its criterion's range.
     low, high = (np.nan_to_num(end.reduce(examples.criteria)) for end in (np.fmin, np.fmax))
     wide = replace(model, profiles=high, q=np.zeros_like(high), p=high - low + 1e-3)
-    return electre.refine(wide, *examples, max_iter=FIRST_ITERATIONS)
+    return electre.refine(wide, *examples, max_iter=FIRST_ITERATIONS, penalty=penalty)
 
 
 def fit_classifier(

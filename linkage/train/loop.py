@@ -6,23 +6,29 @@ from typing import Any
 
 import numpy as np
 
+from electre import Fit
 from linkage import stages
 from linkage.arrays import Floats, Mask
 from linkage.blocking import Blocked, MoreLabels, block, one_blas_thread
 from linkage.classify.assign import Scores
 from linkage.classify.electre_tri import Sorter
+from linkage.classify.weights import MatchWeights
 from linkage.compare.candidates import UNBLOCKED
 from linkage.engine import in_chunks
 from linkage.errors import InputError
 from linkage.options import FitOptions, job_of
+from linkage.resolve.cluster_evidence import MOST_FROM_CLUSTER
 from linkage.resolve.constraints import CONVINCING
-from linkage.resolve.context import MOST_FROM_CLUSTER, Posterior
+from linkage.resolve.context import Context, Posterior
 from linkage.rounds import TRAINED_ON, Found
 from linkage.train.examples import fit_classifier, fit_electre, training_set
+from linkage.train.recalibration import recalibrated
 from linkage.train.thresholds import place_thresholds
 from linkage.train.weights import estimate_weights
 
 PAIR_ROUNDS, MOST_ROUNDS = 300_000, 5  # Many examples need few rounds; few can afford many.
+# A merge averages its pairs' log-odds. Taught that as it is, the sorter would average them again.
+SHARPENING = 1.5
 MIXTURE_PAIRS = 20  # With fewer, its many classes would give little but their priors.
 
 
@@ -39,8 +45,12 @@ def fit_sorter(
     found = blocked.found
     vectors = stages.compare(blocked.pairs, found.weights)
     with blocked.progress.stage("training"), one_blas_thread():
-        sorter, own = _train(replace(vectors, known=blocked.training_labels), found, classifier)
-        scores = stages.score(vectors, sorter, job.method, own)
+        sorter, own = _train(
+            stages.compare(blocked.training_pairs, found.weights), found, classifier
+        )
+        scores = stages.score(
+            vectors, sorter, job.method, own if len(own) == len(vectors) else None
+        )
         sorter = place_thresholds(sorter, vectors, scores, job, found.missed_share)
     blocked.checkpoints.clear()
     return sorter, blocked, scores
@@ -63,7 +73,8 @@ def _train(
     # A labelled pair that blocking would not keep is no example: the nonmatches like it are unseen.
     examples = pairs.passes != UNBLOCKED
     if any(one.training for one in found.job.passes or []):
-        examples &= pairs.left < TRAINED_ON  # Only for these records was every pass run.
+        # Only for the first records was every pass run, but a labelled one is worth having anyway.
+        examples &= (pairs.left < TRAINED_ON) | np.isin(pairs.left, vectors.known.pairs()[0])
     at = np.flatnonzero(examples)
     own, fit = in_chunks(lambda at: weights.log_odds(pairs.vectors[at]), len(pairs)), None
     label = weights.log_odds
@@ -77,20 +88,31 @@ def _train(
     visible = np.where(loose, np.float32(found.leftover_share), 1)
     # Without rivals no pair is a sure nonmatch, and more rounds would only repeat a guess.
     rounds = min(PAIR_ROUNDS // (len(pairs) + 1), MOST_ROUNDS) if context.rivalled else 1
+    sharpening = SHARPENING if context.clustered and not found.job.hides_namesakes else 1
     for step in range(max(rounds, 1)):
         if step:
             posterior = stages.in_context(vectors, weights, own)
         labelled = pairs.vectors[at], own[at], posterior.of(at), visible, weights, label
-        fit = fit_electre(training_set(*labelled, seed + step), weights, fit)
+        fit = fit_electre(training_set(*labelled, seed + step, sharpening), weights, fit)
         offset = float(np.log(posterior.free_share))
-        lowest = offset - fit.slope * fit.model.cutting_level
-        most_context = MOST_FROM_CLUSTER - lowest if context.clustered else -offset
-        sorter = Sorter.build(weights, fit, offset, most_context)
+        sorter = _sorter(fit, weights, context, offset)
+        own = sorter.log_odds(pairs.vectors)
+    assert fit
+    if len(vectors.known.keys) and (fit := recalibrated(fit, sorter, vectors, own, -offset, seed)):
+        sorter = _sorter(fit, weights, context, offset)
         own = sorter.log_odds(pairs.vectors)
     if classifier is not None:
-        fitted = fit_classifier(classifier, training_set(*labelled, seed), weights, offset, seed)
+        fitted = fit_classifier(
+            classifier, training_set(*labelled, seed, sharpening), weights, offset, seed
+        )
         sorter, own = replace(sorter, classifier=fitted), fitted(pairs.vectors)
     return sorter, own
+
+
+def _sorter(fit: Fit, weights: MatchWeights, context: Context, offset: float) -> Sorter:
+    lowest = offset - fit.slope * fit.model.cutting_level
+    most_context = MOST_FROM_CLUSTER - lowest if context.clustered else -offset
+    return Sorter.build(weights, fit, offset, most_context)
 
 
 def _doubles(own: Floats, posterior: Posterior) -> Mask:

@@ -6,21 +6,25 @@ from itertools import chain
 
 import numpy as np
 
-from linkage.arrays import Floats, Ints, find, pair_keys, sigmoid
+from linkage.arrays import Floats, Ints, find, logit, pair_keys, sigmoid
 from linkage.block.index import Index
 from linkage.classify.fellegi_sunter import FellegiSunter, levels, tally
 from linkage.classify.known import Known
 from linkage.classify.weights import Group, MatchWeights
-from linkage.clean.anchors import find_anchors
+from linkage.clean.anchors import lone_anchor
 from linkage.clean.groups import collision, evidence_cap, identifying_fields, repeated_fields
-from linkage.clean.records import Records, pair_count
+from linkage.clean.records import Anchors, Records, pair_count
 from linkage.compare.candidates import Candidates
-from linkage.compare.vectors import Compare
-from linkage.job import Job
+from linkage.compare.name_changes import NameChanges
+from linkage.compare.vectors import Compare, Vectors
+from linkage.fields.base import CLOSE
+from linkage.job import RESERVED_NAMES, Job
 from linkage.resolve.context import Context
 from linkage.resolve.households import FIELD
-from linkage.rounds import Estimated, Scan
+from linkage.rounds import SURE, Estimated, Scan
+from linkage.train.classes import Classes
 from linkage.train.em import expectation_maximisation, prior_log_odds
+from linkage.train.lone_anchor import LoneAnchorFit
 from linkage.train.mixture import MixtureFit
 
 SAMPLE_RECORDS, SAMPLE_PAIRS, RANDOM_PAIRS = 8000, 500_000, 30_000
@@ -41,31 +45,31 @@ def estimate_weights(
     while stop > 1 and sum(index.before(stop).pair_count for index in indexes) > SAMPLE_PAIRS:
         stop //= 2
     sample, _ = Scan(indexes, compare)((0, stop))
-    others = compare(*_random_pairs(records, sample, stop, job.seed))
+    strangers = _random_pairs(records, sample, stop, job.seed)
     total, links, vectors = pair_count(records.bounds, stop), 0.3 * stop, sample.vectors
-    totals = tally(levels(vectors))
-    totals += tally(levels(others)) * (total - len(sample)) / max(len(others), 1)
-
-    start = FellegiSunter.untrained(vectors.names, totals, prior_log_odds(links, total))
-    # Any other column may be irrelevant, so at first its failing must cost little.
-    trusted = {*identifying_fields(records), *chain(*job.groups or [])}
-    doubted = [[name in records.fields and name not in trusted] for name in start.names]
-    start = replace(start, m=np.where(doubted, (start.m + start.u) / 2, start.m))
-    weights = _outline(records, job, start)
-    context = Context.of(records.bounds, records.mode(job), weights)
+    others, anchors = compare(*strangers), records.anchors.among(vectors.names)
+    weights, totals = _untrained(records, job, vectors, others, total, links)
+    if changes := _name_changes(records, anchors, sample, weights):
+        column = records.columns[changes.category]
+        vectors = changes.added(column, sample.left, sample.right, vectors)
+        others = changes.added(column, *strangers, others)
+        weights, totals = _untrained(records, job, vectors, others, total, links)
+        weights = replace(weights, name_changes=changes)
+    context = Context.of(records.bounds, records.mode(job), weights, whole=records.whole)
 
     def probability(log_odds: Floats, links: float) -> Floats:
         log_odds = known.applied(sample.left, sample.right, log_odds)
         rivals = replace(context, links=links).rivals(sample.left, sample.right, log_odds, stop)
         return rivals.probability
 
-    fit = None
-    if (anchors := find_anchors(records, vectors.names)).own:
-        alike_from = {n: records.types[n].alike_from for n in (*anchors.own, *anchors.family)}
+    fit: LoneAnchorFit | MixtureFit | None = None
+    if lone_anchor(anchors, records):
+        [anchor] = anchors.own
+        fit = LoneAnchorFit(vectors, totals, total, anchor, records.types[anchor].free_text)
+    elif anchors.own:
         groups = [group for group in job.groups or [] if set(group) <= set(vectors.names)]
-        fit = MixtureFit(
-            vectors, totals, total, links, anchors, alike_from, [*trusted], groups, job.seed
-        )
+        classes = Classes(records, anchors, vectors.names, _trusted(records, job))
+        fit = MixtureFit(classes, vectors, totals, total, links, groups, job.seed)
 
     def expected_matches(weights: MatchWeights) -> Floats:
         """Without anchors, nothing tells related pairs from matches, so there are two classes."""
@@ -93,8 +97,41 @@ def estimate_weights(
         else:
             share = f"{matched @ vetoed / matched.sum():.0%} of matches"
             notes.append(f"There is no veto on the {veto.name}, as {share} differ in it.")
-    weights = replace(weights, vetoes=tuple(kept), shared_doubt=bool(fit and fit.has_relatives))
+    weights = replace(weights, vetoes=tuple(kept))
     return Estimated(weights, fit.mixture if fit else None, notes)
+
+
+def _untrained(
+    records: Records, job: Job, vectors: Vectors, others: Vectors, total: int, links: float
+) -> tuple[MatchWeights, Floats]:
+    """Where EM starts, and the `total` pairs by field and level. `others` are random pairs."""
+    totals = tally(levels(vectors))
+    totals += tally(levels(others)) * (total - len(vectors)) / max(len(others), 1)
+    start = FellegiSunter.untrained(vectors.names, totals, prior_log_odds(links, total))
+    # Any other column may be irrelevant, so at first its failing must cost little.
+    trusted = _trusted(records, job)
+    doubted = [[name in records.fields and name not in trusted] for name in start.names]
+    start = replace(start, m=np.where(doubted, (start.m + start.u) / 2, start.m))
+    return _outline(records, job, start), totals
+
+
+def _trusted(records: Records, job: Job) -> set[str]:
+    return {*identifying_fields(records), *chain(*job.groups or [])}
+
+
+def _name_changes(
+    records: Records, anchors: Anchors, sample: Candidates, weights: MatchWeights
+) -> NameChanges | None:
+    """Learnt from the pairs that are close in the anchors, and convincing without their surname."""
+    if not anchors.family:
+        return None
+    close = sample[np.flatnonzero(sample.vectors.similarities(anchors.own).min(axis=0) >= CLOSE)]
+    rest = tuple(name for name in weights.fields if name not in anchors.family)
+    links = close[
+        weights.log_odds(close.vectors.aligned(rest).aligned(weights.fields)) > logit(SURE)
+    ]
+    [surname], [similarity] = anchors.family, links.vectors.similarities(anchors.family)
+    return NameChanges.find(records, surname, links.left, links.right, similarity)
 
 
 def _outline(records: Records, job: Job, start: FellegiSunter) -> MatchWeights:
@@ -112,12 +149,14 @@ def _outline(records: Records, job: Job, start: FellegiSunter) -> MatchWeights:
         start,
         tuple(groups),
         repeated=tuple(name for name in repeated_fields(records) if name in types),
-        graded=tuple(n for n in start.names if (types[n].graded if n in types else n != FIELD)),
+        graded=tuple(
+            n for n in start.names if (types[n].graded if n in types else n not in RESERVED_NAMES)
+        ),
         vetoes=tuple(
             replace(veto, fields=tuple(name for name in vetoes if vetoes[name] == veto))
             for veto in sorted(set(vetoes.values()), key=lambda veto: -veto.threshold)
         ),
-        sizes=tuple(np.diff(records.bounds).tolist()),
+        sizes=tuple(np.diff(records.bounds if records.whole is None else records.whole).tolist()),
     )
 
 

@@ -34,6 +34,27 @@ def test_tfidf(agrees, phrases, name, emphasis, terms):
     agrees(name, values, lambda a, b: cosine(weights(a), weights(b)))
 
 
+def test_containment(agrees, phrases):
+    def terms(value):
+        return Counter(grams(f" {value.replace(' ', '')} ", 3))
+
+    holders = Counter(term for value in phrases for term in terms(value))
+
+    def weights(value):
+        return {
+            term: (1 + math.log(count)) * math.log((len(phrases) + 2) / (holders[term] + 1)) ** 1.5
+            for term, count in terms(value).items()
+        }
+
+    def oracle(a, b):
+        ours, theirs = weights(a), weights(b)
+        lesser = min(math.hypot(*ours.values()), math.hypot(*theirs.values()))
+        most = 0.94 if {*a.split()} - {*b.split()} and {*b.split()} - {*a.split()} else 0.99
+        return a == b or min(sum(ours[t] * theirs.get(t, 0) for t in ours) / lesser**2, most)
+
+    agrees("containment", phrases, oracle)
+
+
 def test_tf_cosine(agrees, phrases):
     agrees("tf_cosine", phrases, lambda a, b: cosine(Counter(a.split()), Counter(b.split())))
 

@@ -56,7 +56,7 @@ def test_a_clique_does_not_take_a_round_for_each_member(monkeypatch):
     monkeypatch.setattr(clusters, "_mutual_best", lambda *a: rounds.append(1) or best(*a))
     left, right = np.triu_indices(400, 1)
     probability = np.random.default_rng(0).uniform(0.995, 1, len(left))
-    group, _ = clusters.cluster(left, right, probability, np.array([0, 400]))
+    group, *_ = clusters.cluster(left, right, probability, np.array([0, 400]))
     assert len(set(group)) == 1 and len(rounds) < 100
 
 

@@ -1,10 +1,13 @@
 """Relatives, twins and branches are not matches, and a file may repeat its entities."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import linkage
+from benchmarks.make_population import observe
 from benchmarks.worlds import make_world, score_world
 from linkage import InputError
 from tests.support import command, f1, numbered, observed, pairs, people, truth, two_files, write
@@ -68,6 +71,32 @@ def test_the_repeats_are_written_to_the_job_which_gives_the_same_links(episodes,
     command("link", *files, "--out", tmp_path / "out")
     assert linkage.Job.load(tmp_path / "out/job.toml").repeats == [False, True]
     assert "identical" in command("reproduce", tmp_path / "out")
+
+
+def test_a_job_or_model_refuses_its_inputs_in_the_other_order(episodes):
+    run = linkage.link(*episodes)
+    for again in (run.model.link, partial(linkage.link, job=run.job)):
+        assert again(*episodes).counts() == run.counts()
+        with pytest.raises(InputError, match="b holds entities more than once, but it is a"):
+            again(*episodes[::-1])
+
+
+def test_three_inputs_in_another_order_are_refused(episodes):
+    survey = observed("c", 1500)
+    job = linkage.link(*episodes, survey).job
+    with pytest.raises(InputError, match="b holds entities more than once, but it is a"):
+        linkage.link(*episodes[::-1], survey, job=job)
+
+
+def test_twins_stay_apart_however_many_they_are():
+    everyone, random = people(3000), np.random.default_rng(0)
+    twins = everyone.sample(120, random_state=0)
+    for name in ("first_name", "middle_initial"):
+        twins[name] = twins.groupby("sex")[name].transform(np.roll, 1)
+    everyone = pd.concat([everyone, twins], ignore_index=True)
+    a, b = (numbered(observe(everyone, 0.5, random), prefix) for prefix in "ab")
+    links = linkage.dedupe(pd.concat([a, b.sample(400, random_state=0)])).links
+    assert len(pairs(links) - truth(a, b)) <= 3 and len(pairs(links)) > 300
 
 
 def test_one_to_one_can_be_required(episodes, tmp_path):

@@ -275,8 +275,28 @@ def test_the_rest_of_the_sample_is_exported_in_its_order(name):
 
 @each_run
 def test_a_run_is_reproduced(name):
-    assert "identical" in command(f"reproduce runs/{name} {moved_inputs(name)}")
+    said = command(f"reproduce runs/{name} {moved_inputs(name)}")
+    assert "identical" in said
+    assert "0.1.0, so its stored model was applied and not fitted again" in said
     assert linkage.reproduce(f"runs/{name}", inputs=INPUTS[name])
+
+
+@each_run
+def test_a_run_gains_its_doubtful_records_and_is_still_reproduced(name):
+    assert "doubtful" not in stored(name, "entities")
+    assert load(name).entities["doubtful"].any()
+    apply_verdicts(f"runs/{name}", inputs=INPUTS[name])
+    assert written(name, "entities").columns[-1] == "doubtful"
+    assert linkage.reproduce(f"runs/{name}", inputs=INPUTS[name])
+
+
+@pytest.mark.parametrize("edit", [lambda t: t.assign(entity=1), lambda t: t.drop(columns="entity")])
+def test_edited_entities_are_not_reproduced(edit):
+    edit(pd.read_csv("runs/link/entities.csv", dtype=str)).to_csv(
+        "runs/link/entities.csv", index=False
+    )
+    with pytest.raises(linkage.InputError, match="differ"):
+        linkage.reproduce("runs/link", inputs=INPUTS["link"])
 
 
 def test_a_model_with_its_job_gives_the_stored_links():

@@ -45,7 +45,7 @@ def test_clustering_is_average_linkage(seed, monkeypatch):
     random, count = np.random.default_rng(seed), 14
     matrix = np.triu(random.random((count, count)) * (random.random((count, count)) < 0.7), 1)
     left, right = np.nonzero(matrix)
-    found, _ = clusters.cluster(left, right, matrix[left, right], np.array([0, count]))
+    found, *_ = clusters.cluster(left, right, matrix[left, right], np.array([0, count]))
 
     def mean(pair):
         return (matrix + matrix.T)[np.ix_(*pair)].mean()

@@ -86,16 +86,19 @@ def test_comparisons_are_the_linkers(register, people):
     query = people[1][people[1].id.map(people[2]) == people[0].id[0]]
     _, records, job, _ = prepare([query, people[0]], register.job.completed(id="id"), [])
     count = len(people[0])
-    expected = Comparer(records, job.swaps)(np.zeros(count, int), np.arange(1, count + 1))
+    expected = Comparer(records, job.swaps, job.nests or [])(
+        np.zeros(count, int), np.arange(1, count + 1)
+    )
     place = pd.Series(np.arange(count), people[0].id.to_numpy()[records.rows[1:] - 1])
 
     columns, _ = clean_queries(read_queries(query, job), job.fields)
     ((values, hashes),) = register._each(columns)
     candidates = register.blocks.shortlist(hashes)
-    found = query_pairs(register.records, job, values, candidates, 0).vectors()
+    weights = register.model.sorter.weights
+    found = query_pairs(register.records, job, weights, values, candidates, 0).vectors()
     at = place[register.ids.take(candidates).to_pylist()].to_numpy()
     assert len(at) > 20
-    np.testing.assert_array_equal(found.outcomes, expected[at].outcomes)
+    np.testing.assert_array_equal(found.aligned(expected.names).outcomes, expected[at].outcomes)
 
 
 def test_blocks_are_those_of_a_plain_grouping(register):
