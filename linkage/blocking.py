@@ -132,7 +132,7 @@ def block(
                 elif job.many is None:
                     require_order(records, attempt.found, prepared.roster.names)
                 known, labels, rounds, saved, found = attempt
-                _require_room(known, prepared.roster, found.job)
+                _require_one_to_one(known, prepared.roster, found.job)
             with progress.stage("leftover passes"):
                 found = saved.stage("leftover", partial(rounds.leftover, found))
                 found = with_missed_share(rounds, found, planned and own_pairs is None)
@@ -222,7 +222,7 @@ def _with_repeats_decided(
     return first._replace(found=replace(first.found, job=job))
 
 
-def _require_room(known: Known, roster: RecordKeys, job: Job) -> None:
+def _require_one_to_one(known: Known, roster: RecordKeys, job: Job) -> None:
     matches = roster.pair_rows(*known.pairs(MATCH))
     roster.require_one_to_one(*matches, Mode.of(job, len(roster.names)))
 

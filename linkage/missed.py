@@ -58,7 +58,7 @@ def _share_found_by(passes: list[Pass], rounds: Rounds, found: Found) -> float:
     new, scale = _sample(passes, rounds, found, rounds.free_records(sure.left, sure.right))
     if not rounds.mode.constrained:
         # No rival speaks against a twin or a namesake father here, so the vetoes must.
-        new = new[~np.logical_or.reduce(found.weights.vetoed(new.vectors))]
+        new = new[~found.weights.any_veto(new.vectors)]
     left, right = np.append(pairs.left, new.left), np.append(pairs.right, new.right)
     links, hits = probability.sum(dtype=float), tally(levels(pairs.vectors), probability)
     fitted, weights = found.weights.baseline, _lenient(found.weights)

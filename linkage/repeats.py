@@ -24,7 +24,7 @@ LEAST_DOUBLES, LEAST_SHARE = 10, 0.03
 
 
 def suspected_repeats(records: Records, found: Found) -> list[bool]:
-    """Without anchors, a double cannot be told from a look-alike, so none is suspected."""
+    """Only among people can a double be told from a look-alike, so elsewhere none is suspected."""
     pairs, weights = found.candidates, found.weights
     anchors = records.anchors.among(weights.fields)
     if not (anchors.people and anchors.own):

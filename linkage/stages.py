@@ -124,7 +124,7 @@ def compare(pairs: Pairs, weights: MatchWeights) -> ComparisonVectors:
 
 def in_context(vectors: ComparisonVectors, weights: MatchWeights, own: Floats) -> Posterior:
     pairs, context = vectors.candidates, vectors.context
-    vetoed = np.logical_or.reduce(weights.vetoed(pairs.vectors)) if context.clustered else None
+    vetoed = weights.any_veto(pairs.vectors) if context.clustered else None
     return context.weigh(pairs.left, pairs.right, own, vectors.known, vetoed)
 
 

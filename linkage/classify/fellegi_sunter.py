@@ -29,13 +29,13 @@ class FellegiSunter:
     def untrained(cls, names: tuple[str, ...], misses: Floats, prior: float) -> "FellegiSunter":
         possible = PRIOR_M * (misses > 0)
         possible[:, -1] = PRIOR_M[-1]
-        return cls(names, _shares(possible), _shares(misses + 0.5 * (possible > 0)), prior)
+        return cls(names, shares_of(possible), shares_of(misses + 0.5 * (possible > 0)), prior)
 
     def updated(self, hits: Floats, misses: Floats, prior: float) -> "FellegiSunter":
         """Re-estimate from the expected counts of matches and of nonmatches at each level."""
         blank = self.untrained(self.names, hits + misses, prior)
-        u = _shares(misses + 0.5 * (blank.m > 0))
-        return replace(blank, m=_shares(hits + PRIOR_PAIRS * blank.m), u=u)
+        u = shares_of(misses + 0.5 * (blank.m > 0))
+        return replace(blank, m=shares_of(hits + PRIOR_PAIRS * blank.m), u=u)
 
     def distance(self, other: "FellegiSunter") -> float:
         return max(abs(self.m - other.m).max(), abs(self.prior - other.prior) / 10)
@@ -74,7 +74,7 @@ def tally(levels: Ints, weights: np.ndarray | None = None) -> Floats:
     return np.array([np.bincount(row, weights, LEVELS + 1)[:LEVELS] for row in levels], float)
 
 
-def _shares(counts: Floats) -> Floats:
+def shares_of(counts: Floats) -> Floats:
     counts = np.maximum(counts, 0)
     return counts / counts.sum(axis=1, keepdims=True)
 

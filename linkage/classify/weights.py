@@ -86,6 +86,10 @@ class MatchWeights:
         vetoed = [similarity < veto.threshold for similarity, veto in both]
         return np.array(vetoed, bool).reshape(len(self.vetoes), len(vectors))
 
+    def any_veto(self, vectors: Vectors) -> Mask:
+        """The pairs that at least one veto bars."""
+        return np.logical_or.reduce(self.vetoed(vectors))
+
     def rows(self, fields: tuple[str, ...]) -> list[int]:
         return [self.fields.index(name) for name in fields]
 

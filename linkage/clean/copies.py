@@ -49,7 +49,7 @@ class Copies:
         """In rising order. Each stands for the records from itself up to the next."""
         return np.flatnonzero(np.arange(len(self.originals)) - self.originals < 2).astype(np.int32)
 
-    @property
+    @cached_property
     def found(self) -> bool:
         return bool((self.originals[1:] == self.originals[:-1]).any())
 

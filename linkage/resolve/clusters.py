@@ -72,7 +72,6 @@ def cluster(
         support[open_pairs] = mean[edge_of]
         # Leniency favours the largest group, which would take in its clique one member a round.
         waiting = (pairs > LARGE) & (total <= pairs)
-        urgency = np.where(waiting, np.minimum(mean, SURE), mean)
         if surest_first:
             # Leniency says which groups may merge, but in what order is for the plain mean to say.
             plain = np.minimum(total / pairs, np.where(waiting, SURE, 1.5))
@@ -81,6 +80,8 @@ def cluster(
             barred[a[total < 0]] = barred[b[total < 0]] = True
             plain[(barred[a] | barred[b]) & (total <= pairs)] /= 1000
             urgency = np.where(mean > MERGE_ABOVE, MERGE_ABOVE + plain / 2, 0)
+        else:
+            urgency = np.where(waiting, np.minimum(mean, SURE), mean)
         merging = _mutual_best(a, b, urgency, count)
         if len(merging) == 0:
             return Clustering(group, support, merges)

@@ -56,7 +56,7 @@ def _most_doubtful(run: Result) -> Ints:
 def _most_at_stake(run: Result) -> Ints:
     """A typical pair from each merge, made or not, by how many of its pairs may be wrong."""
     pairs, own = run.candidates, run.assignments["own"]
-    vetoed = np.logical_or.reduce(run.sorter.weights.vetoed(pairs.vectors))
+    vetoed = run.sorter.weights.any_veto(pairs.vectors)
     found, odds = run.context.unaided(pairs.left, pairs.right, own, vetoed)
     questions, chance = found.questions(pairs.left, pairs.right), sigmoid(odds)
     stakes = np.bincount(questions, np.where(found.merges >= 0, 1 - chance, chance))

@@ -9,7 +9,14 @@ from collections.abc import Callable
 import numpy as np
 
 from linkage.arrays import Floats, sigmoid
-from linkage.classify.fellegi_sunter import LEVEL_FLOORS, LEVELS, levels, rising_log_ratios, tally
+from linkage.classify.fellegi_sunter import (
+    LEVEL_FLOORS,
+    LEVELS,
+    levels,
+    rising_log_ratios,
+    shares_of,
+    tally,
+)
 from linkage.classify.mixture import Mixture
 from linkage.compare.vectors import EXACT, Vectors
 from linkage.fields.base import CLOSE
@@ -52,7 +59,7 @@ class LoneAnchorFit:
         self.links = float(matches.sum())
         # More alike is never less likely, so levels are pooled as they are for the match weights.
         odds = np.maximum.accumulate(np.exp(rising_log_ratios(matches, nonmatches)))
-        copy, u = np.zeros((1, len(totals), LEVELS)), _shares(totals)
+        copy, u = np.zeros((1, len(totals), LEVELS)), shares_of(totals + 0.5)
         copy[0, field], u[field] = matches / self.links, matches / odds / pairs
         self.mixture = Mixture(copy, u, np.array([self.links / pairs]), matches=1)
         if len(totals) > 1:
@@ -74,12 +81,8 @@ def _with_namesakes(bare: Mixture, vectors: Vectors, anchor: int) -> Mixture:
 
     So a pair stays in doubt unless it is close in another field, as matches are beyond chance.
     """
-    seen = _shares(tally(levels(vectors), sigmoid(bare.log_odds(vectors))))
+    seen = shares_of(tally(levels(vectors), sigmoid(bare.log_odds(vectors))) + 0.5)
     copy = np.maximum(seen - bare.u, 0) * (EXACT * CLOSE <= LEVEL_FLOORS)
     copy[anchor] = bare.copy[0, anchor]
     odds = bare.odds * [1 - NAMESAKES, NAMESAKES]
     return Mixture(np.vstack([[copy], bare.copy]), bare.u, odds, matches=1)
-
-
-def _shares(counts: Floats) -> Floats:
-    return (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from linkage.arrays import Floats
-from linkage.classify.fellegi_sunter import LEVELS, levels
+from linkage.classify.fellegi_sunter import LEVELS, levels, shares_of
 from linkage.classify.mixture import Mixture, cells_of
 from linkage.compare.vectors import RARITIES, Vectors
 from linkage.train.classes import MATCHES, RELATIVES, Classes
@@ -147,4 +147,4 @@ def _level_shares(counts: Floats, totals: Floats) -> Floats:
     """Each level's share, with half a pair added to exact agreement and to every level seen."""
     counts = np.maximum(counts, 0) + 0.5 * (totals > 0)
     counts[:, -1] += 0.5
-    return counts / counts.sum(axis=1, keepdims=True)
+    return shares_of(counts)
