@@ -15,7 +15,7 @@ from linkage.arrays import Ints
 from linkage.block.index import Index
 from linkage.classify.known import MATCH, Known
 from linkage.classify.weights import MatchWeights
-from linkage.clean.anchors import with_anchors, with_name_settings
+from linkage.clean.anchors import with_anchors, with_settings
 from linkage.clean.copies import Copies
 from linkage.clean.nests import infer_nests
 from linkage.clean.prepare import Prepared, prepare
@@ -93,9 +93,10 @@ def block(
     with open_engine(options.get("scheduler")) as engine:
         with progress.stage("reading"):
             needed = frozen.fields if frozen else ()
-            prepared = prepare(inputs, job, notes, options.get("compare") is None, needed)
+            format_1 = bool(frozen and frozen.format_1)
+            prepared = prepare(inputs, job, notes, options.get("compare") is None, needed, format_1)
             # The caller's own objects may tell copies apart, and format 1 counted them all.
-            whole = {*given} - {"model", "classifier"} or (frozen and frozen.format_1)
+            whole = {*given} - {"model", "classifier"} or format_1
             copies = Copies.none(prepared.records) if whole else Copies.of(prepared.records)
             records, job = _anchored(copies.distinct(prepared.records), prepared.job, not frozen)
             if planned and frozen and len(prepared.records) > OUTGROWN * sum(frozen.sizes):
@@ -170,10 +171,10 @@ def one_blas_thread() -> threadpool_limits:
 
 def _anchored(records: Records, job: Job, fitting: bool) -> tuple[Records, Job]:
     """A frozen model's fields must be compared just as they were when it was fitted."""
-    records = with_anchors(records, job.anchors)
+    records = with_anchors(records, job)
     if not fitting:
         return records, job
-    records = with_name_settings(records)
+    records = with_settings(records)
     anchors = [*records.anchors.own] or job.anchors
     nests = infer_nests(records) if job.nests is None else job.nests
     return records, job.completed(fields=records.fields, anchors=anchors, nests=nests)

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,6 +12,8 @@ from pydantic import BaseModel, ConfigDict
 
 from linkage.errors import InputError, suggest
 from linkage.fields import DEFAULT_TYPE, FIELD_TYPES, FieldType
+from linkage.fields.layout import FieldLayout
+from linkage.fields.scripts import RULES
 from linkage.read.layout import Layout
 
 Method = Literal["electre", "fellegi-sunter", "classifier"]
@@ -31,6 +33,16 @@ class Field(Strict):
     comparator: str | None = None
     options: dict[str, Any] = {}
     frequencies: bool | None = None  # Whether agreeing on a common value is worth less.
+    alternatives: bool | None = None  # Its columns, and the items in a cell, are each a value.
+    script: str | None = None  # Values in this script are romanised, to meet those in Latin.
+    files: list[FieldLayout] | None = None  # How each file writes it.
+
+    @pydantic.field_validator("script")
+    @classmethod
+    def _script_exists(cls, script: str | None) -> str | None:
+        if script is not None and script not in RULES:
+            raise ValueError(f"there is no script {script!r}. {suggest(script, RULES)}")
+        return script
 
     @pydantic.field_validator("kind")
     @classmethod
@@ -47,6 +59,10 @@ class Field(Strict):
         if all(isinstance(column, str) for column in self.columns):
             return list(map(str, self.columns))
         return list(self.columns[file])
+
+    def layout(self, file: int) -> FieldLayout:
+        """A single entry serves all the files."""
+        return self.files[min(file, len(self.files) - 1)] if self.files else FieldLayout()
 
     def without(self, columns: set[str]) -> "Field | None":
         """The field less these columns, given in lower case; None if too little of it is left."""
@@ -85,6 +101,8 @@ class Job(Strict):
     seed: pydantic.NonNegativeInt = 0
     infer_fields: bool = True
     ignore: list[str] = []
+    placeholders: list[str] | dict[str, list[str]] | None = None  # For all columns, or by header.
+    enterprises: bool | None = None  # Whether a firm's branches are one entity.
     anchors: list[str] | None = None  # The fields that identify an entity; [] for none.
     groups: list[Annotated[list[str], pydantic.Field(min_length=2)]] | None = None
     household: list[str] | None = None  # The fields that make an address; [] for none.
@@ -133,6 +151,14 @@ class Job(Strict):
         """A single `[[files]]` entry serves all the files."""
         return self.files[min(file, len(self.files) - 1)] if self.files else Layout()
 
+    def placeholders_in(self, header: str) -> list[str] | None:
+        """The values that stand for a gap in a column, unless they are to be inferred."""
+        if not isinstance(self.placeholders, dict):
+            return self.placeholders
+        return {h.strip().lower(): gaps for h, gaps in self.placeholders.items()}.get(
+            header.lower()
+        )
+
     def for_inputs(self, count: int) -> "Job":
         """The job for another number of inputs: each is then read as the first was."""
         if not isinstance(self.id, list) or len(self.id) == count:
@@ -148,6 +174,14 @@ class Job(Strict):
         return self.completed(id=id, files=self.files[:1], fields=fields, repeats=None)
 
     @property
+    def fields_mentioned(self) -> set[str]:
+        """The names of the fields that other settings refer to."""
+        passes = (self.passes or []) + (self.leftover_passes or [])
+        keys = [key.partition(":")[0] for one in passes for key in one.keys]
+        lists = *(self.groups or []), *(self.nests or []), *(self.swaps or []), *self.match_keys
+        return {*keys, *(self.anchors or []), *(self.household or []), *chain(*lists)}
+
+    @property
     def aims(self) -> tuple[Method, float, float]:
         """What a model's thresholds were placed for."""
         return self.method, self.precision, self.recall
@@ -156,7 +190,7 @@ class Job(Strict):
     def hides_namesakes(self) -> bool:
         """Whether a person has but one anchor, so that a father and son can agree in everything."""
         anchors = self.anchors or []
-        return len(anchors) == 1 and self.fields[anchors[0]].type.veto is not None
+        return len(anchors) == 1 and self.fields[anchors[0]].type.anchors_person
 
     def to_toml(self) -> str:
         """The text of a job file."""
@@ -200,4 +234,5 @@ def _in_words(error: Mapping[str, Any]) -> str:
         return f"Job setting {setting}: {message}" + "." * (message[-1] not in ".?")
     owners: dict[str, type[BaseModel]] = {"fields": Field, "files": Layout}
     owner = Job if len(path) == 1 else owners.get(path[0], Pass)
+    owner = FieldLayout if owner is Field and len(path) > 3 else owner
     return f"The job has no setting {'.'.join(path)}. {suggest(path[-1], owner.model_fields)}"

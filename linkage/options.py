@@ -26,6 +26,11 @@ class Settings(TypedDict, total=False):
     recall: Annotated[float | None, "To reach once the possibles are reviewed; 0.9975."]
     clerical_budget: Annotated[int | None, "In place of those targets, the pairs to review."]
     ignore: Annotated[Names | None, "Columns not to compare."]
+    placeholders: Annotated[
+        Names | Mapping[str, Names] | None,
+        "Values that stand for a gap, in all columns or by column; inferred by default.",
+    ]
+    enterprises: Annotated[bool | None, "Take a firm's branches for one entity, not for several."]
     fields: Annotated[Mapping[str, Any] | None, "What to compare, by name, as in a job file."]
     infer_fields: Annotated[bool | None, "Also infer fields from the other columns."]
     anchors: Annotated[Names | None, "The fields that identify an entity; [] for none."]

@@ -1,7 +1,7 @@
 """The stages that apply a frozen model, and what each hands to the next."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +9,7 @@ import pyarrow as pa
 from linkage.arrays import Floats, Ints, Mask
 from linkage.classify.assign import Assignments, Scores, assign
 from linkage.classify.electre_tri import Sorter
-from linkage.classify.known import MATCH, Known
+from linkage.classify.known import CERTAIN, MATCH, Known
 from linkage.classify.weights import MatchWeights
 from linkage.compare.candidates import UNBLOCKED, Candidates
 from linkage.compare.vectors import Vectors
@@ -124,8 +124,10 @@ def compare(pairs: Pairs, weights: MatchWeights) -> ComparisonVectors:
 
 def in_context(vectors: ComparisonVectors, weights: MatchWeights, own: Floats) -> Posterior:
     pairs, context = vectors.candidates, vectors.context
-    vetoed = weights.any_veto(pairs.vectors) if context.clustered else None
-    return context.weigh(pairs.left, pairs.right, own, vectors.known, vetoed)
+    vetoed = firmly = None
+    if context.clustered:
+        vetoed, firmly = (weights.any_veto(pairs.vectors, firm) for firm in (False, True))
+    return context.weigh(pairs.left, pairs.right, own, vectors.known, vetoed, firmly)
 
 
 def score(
@@ -140,6 +142,10 @@ def score(
         given = sorter.classifier if method == "classifier" else None
         own = (given or sorter.log_odds)(pairs.vectors)
     posterior = in_context(vectors, weights, own)
+    if weights.namesakes:
+        doubted = weights.doubted(posterior.log_odds)
+        settled = np.abs(posterior.log_odds) >= CERTAIN
+        posterior = replace(posterior, log_odds=np.where(settled, posterior.log_odds, doubted))
     added = posterior.log_odds - vectors.known.applied(pairs.left, pairs.right, own)
     return Scores(
         baseline,

@@ -22,6 +22,9 @@ KIND_OF_COMPARATOR = {
     "given_name": "given_name",
     "name": "name",
     "full_name": "full_name",
+    "address": "address",
+    "code": "code",
+    "years": "birth_year",
 }
 
 

@@ -33,7 +33,7 @@ def guessed_agreement(keys: Keys, job: Job) -> Agreement:
         exact[name] = random.random(LINKS) > 0.15
     return {
         name: usable[key.field]
-        & (exact[key.field] | (name != key.field) & (random.random(LINKS) < 0.4))
+        & (exact[key.field] | (name != key.field and not key.whole) & (random.random(LINKS) < 0.4))
         for name, key in keys.make(_options(keys)).items()
     }
 
@@ -76,7 +76,8 @@ def _options(keys: Keys) -> list[str]:
     options = []
     for name, kind in keys.records.types.items():
         forms = kind.key_forms(keys.records.columns[name].values)
-        options += [name, *(f"{name}:{form}" for form in forms)]
+        whole = f"{name}:any" if keys.records.fields[name].alternatives else name
+        options += [whole, *(f"{name}:{form}" for form in forms)]
     return options
 
 

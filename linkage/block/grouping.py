@@ -44,7 +44,7 @@ def _joint_labels(records: Records, keys: Sequence[Key]) -> tuple[Ints | None, I
     """Each entry's record, one number for all its labels or -1, and how many numbers there are."""
     several = [key for key in keys if key.offsets is not None]
     if len(several) > 1:
-        raise InputError("A pass can have only one `words` or `window` key.")
+        raise InputError("A pass can have only one `words`, `any` or `window` key.")
     owners, joint, size = None, np.zeros(len(records), np.int64), 1
     if several:
         (owners, labels), size = several[0].entries(records), several[0].size

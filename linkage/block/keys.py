@@ -24,6 +24,7 @@ class Key:
     field: str
     labels: Ints
     offsets: Ints | None = None  # Where each value's labels start, if a value can have many.
+    whole: bool = False  # Whether each of many labels is a value, and not just a word of one.
 
     @cached_property
     def size(self) -> int:
@@ -38,7 +39,7 @@ class Key:
         return owners, self.labels[ranges(self.offsets[column.codes], counts)]
 
     def agree(self, a: Ints, b: Ints) -> Mask:
-        """Whether pairs of values share a label. Of many labels, only the rarer half counts."""
+        """Whether pairs of values share a label. Of many words, only the rarer half counts."""
         known = np.flatnonzero(np.minimum(a, b) >= 0)
         agree = np.zeros(len(a), bool)
         if self.offsets is None:
@@ -48,7 +49,7 @@ class Key:
         for codes in (a[known], b[known]):
             counts = np.diff(self.offsets)[codes]
             labels = self.labels[ranges(self.offsets[codes], counts)]
-            rare = uses[labels] <= np.median(uses[self.labels])
+            rare = self.whole | (uses[labels] <= np.median(uses[self.labels]))
             sides.append(pair_keys(np.repeat(known, counts), labels)[rare])
         agree[np.intersect1d(sides[0], sides[1]) >> 32] = True
         return agree
@@ -87,6 +88,7 @@ FORMS: dict[str, Callable[[pa.Array], pa.Array]] = {
     "soundex": _soundex,
     "first_word": lambda values: pc.replace_substring_regex(values, " .*", ""),
     "last_word": lambda values: pc.replace_substring_regex(values, ".* ", ""),
+    "mailbox": lambda values: pc.replace_substring_regex(values, "@.*", ""),
     "year": _cut(0, -4),
     "month_day": _cut(-4),
     "area": lambda values: pc.replace_substring_regex(values, r"(\.\d\d)\d*", r"\1"),
@@ -102,6 +104,8 @@ def labels_of(column: Column, form: str) -> tuple[Column, Ints | None]:
     """The label of each distinct value, and where each value's labels start if it has many."""
     if form == "words":
         return column.words
+    if form == "any":
+        return column.items
     labels = FORMS[form](column.values) if form in FORMS else column.values
     return Column(labels, np.arange(len(labels), dtype=np.int32)), None
 
@@ -109,14 +113,17 @@ def labels_of(column: Column, form: str) -> tuple[Column, Ints | None]:
 def make_key(records: Records, name: str) -> Key:
     field, form = split_key(name, records.columns)
     column = records.column(field)
-    if form in ("", "words", *FORMS):
+    if form in ("", "words", "any", *FORMS):
         labels, offsets = labels_of(column, form)
-        return Key(field, (Column.stack([labels]) if form in FORMS else labels).codes, offsets)
+        codes = (Column.stack([labels]) if form in FORMS else labels).codes
+        return Key(field, codes, offsets, whole=form == "any")
     if form.startswith("window") and form[6:].isdecimal() and int(form[6:]) < 1000:
         return _neighbourhood(field, column, reach=int(form[6:]) // 2)
     if form.startswith("window"):
         raise InputError(f"In the key {name!r}, `window` needs a width under 1000, as in window5.")
-    raise InputError(f"There is no key {name!r}. {suggest(form, [*FORMS, 'words', 'window5'])}")
+    raise InputError(
+        f"There is no key {name!r}. {suggest(form, [*FORMS, 'words', 'any', 'window5'])}"
+    )
 
 
 def _neighbourhood(field: str, column: Column, reach: int) -> Key:

@@ -26,7 +26,7 @@ def search_passes(job: Job, records: Records) -> list[Pass]:
     for name, field in records.fields.items():
         # A job so small that it compared all pairs has planned no loose keys.
         forms = () if planned else field.type.key_forms(records.columns[name].values)
-        forms += ("words",) * field.type.several_words
+        forms += ("words",) * field.type.several_words + ("any",) * bool(field.alternatives)
         alone += [[name], *([f"{name}:{form}"] for form in forms)]
     return [
         Pass(keys=list(keys))

@@ -10,7 +10,8 @@ from linkage.block.agreement import LINKS, Agreement, covered
 from linkage.block.index import block_sizes
 from linkage.block.keys import Key, Keys
 from linkage.clean.anchors import lone_anchor
-from linkage.clean.groups import collision, repeated_fields
+from linkage.clean.coincidence import collision
+from linkage.clean.groups import repeated_fields
 from linkage.clean.records import Records, pair_count
 from linkage.job import Pass
 
@@ -36,7 +37,9 @@ def plan(
     if total <= budget:
         return [Pass(keys=[])]
     passes = _rare_words(keys, records, budget * (2 if done else 1), surplus)
-    made = {name: key for name, key in keys.make(agreement).items() if key.offsets is None}
+    made = {
+        name: key for name, key in keys.make(agreement).items() if key.offsets is None or key.whole
+    }
     chance = {name: _chance(key, keys.records) for name, key in made.items()}
     useful = sorted(made, key=lambda name: np.log(chance[name]) * agreement[name].mean())
     # Keys of different fields are first costed as if independent, and counted when chosen.
@@ -45,6 +48,7 @@ def plan(
         for size in (1, 2, 3)
         for names in combinations(useful[:MOST_KEYS], size)
         if len({made[name].field for name in names}) == size
+        and sum(made[name].whole for name in names) <= 1
         and (cost := total * prod(chance[name] for name in names)) <= budget
     }
     if not options:
@@ -97,7 +101,9 @@ def plain_links(keys: Keys, groups: list[list[str]]) -> int:
 
 
 def _chance(key: Key, records: Records) -> float:
-    counts = np.bincount(key.labels + 1, records.columns[key.field].counts)[1:]
+    held = records.columns[key.field].counts
+    held = held if key.offsets is None else np.repeat(held, np.diff(key.offsets))
+    counts = np.bincount(key.labels + 1, held)[1:]
     return max(float(counts @ (counts - 1)) / len(records) ** 2, 1e-12)
 
 

@@ -1,6 +1,6 @@
 """Match weights: Fellegi-Sunter's evidence, and what is known of how the fields depend."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,7 @@ class MatchWeights:
     vetoes: tuple[Veto, ...] = ()
     sizes: tuple[int, ...] = ()  # Of the files for which the prior was estimated, if known.
     name_changes: NameChanges | None = None
+    namesakes: float = 0  # For each match, the fathers and sons whom the fields cannot tell apart.
     format_1: bool = False  # Its thresholds were placed under that format's rules for context.
 
     @property
@@ -77,8 +78,13 @@ class MatchWeights:
         return evidence.sum(axis=0) + np.float32(self.prior)
 
     def veto_similarities(self, vectors: Vectors) -> list[Floats]:
-        """For each veto, the similarity of its most alike field."""
-        return [np.fmax.reduce(vectors.similarities(veto.fields)) for veto in self.vetoes]
+        """For each veto, the similarity of its most alike field, or 1 if it is lifted."""
+        similarities = []
+        for veto in self.vetoes:
+            lifted = (vectors.similarities(veto.unless) == 1).any(axis=0)
+            own = np.fmax.reduce(vectors.similarities(veto.fields))
+            similarities.append(np.where(lifted, np.float32(1), own))
+        return similarities
 
     def vetoed(self, vectors: Vectors) -> Mask:
         """Vetoes x pairs."""
@@ -86,9 +92,16 @@ class MatchWeights:
         vetoed = [similarity < veto.threshold for similarity, veto in both]
         return np.array(vetoed, bool).reshape(len(self.vetoes), len(vectors))
 
-    def any_veto(self, vectors: Vectors) -> Mask:
-        """The pairs that at least one veto bars."""
-        return np.logical_or.reduce(self.vetoed(vectors))
+    def any_veto(self, vectors: Vectors, firm: bool = False) -> Mask:
+        """The pairs that at least one veto bars, or one firm veto."""
+        chosen = tuple(veto for veto in self.vetoes if veto.firm or not firm)
+        return np.logical_or.reduce(replace(self, vetoes=chosen).vetoed(vectors))
+
+    def doubted(self, log_odds: Floats) -> Floats:
+        """Allow for `namesakes`, which add to the odds against: 1 / odds + namesakes."""
+        if not self.namesakes:
+            return log_odds
+        return -np.logaddexp(-log_odds, np.float32(np.log(self.namesakes)))
 
     def rows(self, fields: tuple[str, ...]) -> list[int]:
         return [self.fields.index(name) for name in fields]
@@ -99,6 +112,7 @@ class MatchWeights:
             "prior": self.prior,
             "sizes": self.sizes,
             "name_changes": self.name_changes and asdict(self.name_changes),
+            "namesakes": self.namesakes,
             "format_1": self.format_1,
             "fields": {name: {"m": m[at], "u": u[at]} for at, name in enumerate(self.fields)},
             "groups": [asdict(group) for group in self.groups],
@@ -125,9 +139,17 @@ class MatchWeights:
             tuple(saved["repeated"]),
             tuple(saved["graded"]),
             tuple(
-                Veto(v["name"], float(v["threshold"]), tuple(v["fields"])) for v in saved["vetoes"]
+                Veto(
+                    v["name"],
+                    float(v["threshold"]),
+                    tuple(v["fields"]),
+                    tuple(v.get("unless", ())),
+                    bool(v.get("firm")),
+                )
+                for v in saved["vetoes"]
             ),
             tuple(map(int, saved["sizes"])),
             NameChanges(**changes) if (changes := saved.get("name_changes")) else None,
+            float(saved.get("namesakes", 0)),
             bool(saved.get("format_1")),
         )

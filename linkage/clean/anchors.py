@@ -5,38 +5,54 @@ from typing import Any
 
 import numpy as np
 
-from linkage.clean.groups import agreeing_pairs, collision, identifying_fields, joins_fields
+from linkage.clean.coincidence import SAMPLE, collision
+from linkage.clean.groups import agreeing_pairs, identifying_fields, joins_fields
 from linkage.clean.records import Anchors, Records
-from linkage.job import Field
+from linkage.errors import InputError
+from linkage.fields import Sample
+from linkage.job import Field, Job
 
 # A field that may be the name gives way to one with this share of its information, if it agrees
 # in under this share of the pairs that the other does.
 RIVAL_INFORMATION, RIVAL_PAIRS = 0.6, 0.1
+LEAST_PAIRS = 10
 
 
-def with_anchors(records: Records, given: list[str] | None) -> Records:
-    """`given` are the job's anchors. Without them, they are inferred."""
-    anchors = _infer(records)
+def with_anchors(records: Records, job: Job) -> Records:
+    """Without the job's anchors, they are inferred."""
+    anchors, given = _of_enterprises(records) if job.enterprises else _infer(records), job.anchors
     if given is not None and tuple(given) != anchors.own:
-        people = any(records.types[name].veto for name in given)
+        people = any(records.types[name].anchors_person for name in given)
         family = tuple(name for name in anchors.family if people and name not in given)
         anchors = Anchors(tuple(dict.fromkeys(given)), family, people)
     return replace(records, anchors=anchors)
 
 
-def with_name_settings(records: Records) -> Records:
-    """Say how to compare the field that names the entity, unless the job has."""
-    if not records.anchors.own:
-        return records
-    field = records.fields[name := records.anchors.own[0]]
+def with_settings(records: Records) -> Records:
+    """Say how to compare the fields whose values or role call for it, unless the job has."""
+    fields = {}
+    for name, field in records.fields.items():
+        sample = (
+            records.columns[name]
+            .take(slice(None, None, len(records) // SAMPLE + 1))
+            .texts()
+            .drop_null()
+        )
+        settings = {} if field.options or field.comparator else field.type.settings(sample)
+        if name in records.anchors.own[:1]:
+            settings |= _name_settings(field, records)
+        fields[name] = Field(**settings | field.model_dump(exclude_defaults=True))
+    return replace(records, fields=fields)
+
+
+def _name_settings(field: Field, records: Records) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     if field.type.free_text and not field.options:
         # Two names of one thing differ by words left out, and relatives' by words replaced.
         settings["comparator"] = "containment"
     if lone_anchor(records.anchors, records) and records.within and not field.type.personal_name:
         settings["frequencies"] = False  # A name that many records hold is a large entity's.
-    field = Field(**settings | field.model_dump(exclude_none=True))
-    return replace(records, fields=records.fields | {name: field})
+    return settings
 
 
 def lone_anchor(anchors: Anchors, records: Records) -> bool:
@@ -53,13 +69,16 @@ def _infer(records: Records) -> Anchors:
     usable = [name for name in types if _filled(records, name) > 0.5]
     usable.sort(key=lambda name: _information(records, name), reverse=True)
     identifying = identifying_fields(records)
-    vetoing = [name for name in usable if name in identifying and types[name].veto]
-    given = [name for name in vetoing if types[name].personal_name]
-    born = [name for name in vetoing if not types[name].personal_name][:1]
-    born = born or [name for name in usable if given and types[name].is_birth_year(name)][:1]
+    personal = [name for name in usable if name in identifying and types[name].anchors_person]
+    given = [name for name in personal if types[name].personal_name]
+    born = [name for name in personal if not types[name].personal_name][:1]
     surname = [name for name in usable if types[name].shared and types[name].personal_name][:1]
     address = [name for name in usable if types[name].shared and not types[name].personal_name][:1]
     if given and surname:
+        born = (
+            born
+            or [name for name in usable if _is_fixed_date(records, name, given[0], *surname)][:1]
+        )
         return Anchors((given[0], *born), tuple(surname), people=True)
 
     # Under headers that we cannot read, a name is still the most informative proper noun.
@@ -82,6 +101,33 @@ def _infer(records: Records) -> Anchors:
     if not types[names[0]].free_text:
         return Anchors()
     return Anchors((names[0], *_companion(records, names[0], single)))
+
+
+def _of_enterprises(records: Records) -> Anchors:
+    """A firm's name and its tax number, but not its address."""
+    types = records.types
+    usable = sorted(types, key=lambda name: (not types[name].chained, -_information(records, name)))
+    names = [n for n in usable if types[n].may_name_entity and not joins_fields(records, n)]
+    if not names:
+        raise InputError("`enterprises` needs a field that names the firm, and there is none.")
+    numbers = [name for name in usable if types[name].chained and types[name].may_be_identifier]
+    # Without a number, firms of one name are told apart by what branches share, such as a trade.
+    others = [name for name in usable if name != names[0] and not types[name].shared]
+    others.sort(
+        key=lambda n: agreeing_pairs(records, (names[0], n)) * (collision(records.columns[n]) - 1)
+    )
+    return Anchors((names[0], *(numbers or others)[:1]))
+
+
+def _is_fixed_date(records: Records, name: str, *names: str) -> bool:
+    """Whether namesakes mostly share this date, as they do a birth date and not that of a visit."""
+    kind = records.types[name]
+    as_births = Sample(("born",), records.columns[name].take(slice(2000)).texts())
+    if not kind.anchors_person or kind.personal_name or not kind.identifies(as_births, True):
+        return False
+    by_chance = agreeing_pairs(records, names[:1]) * collision(records.columns[names[1]])
+    duplicates = agreeing_pairs(records, names) - by_chance
+    return agreeing_pairs(records, (*names, name)) > max(duplicates / 2, LEAST_PAIRS)
 
 
 def _companion(records: Records, name: str, others: list[str]) -> list[str]:

@@ -10,6 +10,8 @@ from numba import njit
 from linkage.arrays import Ints
 from linkage.engine import cached, on_threads
 
+BETWEEN = " ; "  # The items of a value that has alternatives.
+
 
 @dataclass(frozen=True)
 class Column:
@@ -39,12 +41,27 @@ class Column:
         """Replace each distinct value by the one at its position in `values`."""
         return Column.stack([Column(values, self.codes)])
 
+    def without(self, gaps: pa.StringArray) -> "Column":
+        """Make these values missing, also where they are among alternatives."""
+        lists = pc.split_pattern(self.values, BETWEEN)
+        items = lists.flatten()
+        kept = pc.invert(pc.is_in(items, pc.split_pattern(gaps, BETWEEN).flatten()))
+        offsets = np.append(0, np.cumsum(kept.to_numpy(False), dtype=np.int32))[lists.offsets]
+        lists = pa.ListArray.from_arrays(offsets, items.filter(kept))
+        return self.recode(pc.binary_join(lists, BETWEEN))
+
     def spread(self, per_value: np.ndarray, missing: float) -> np.ndarray:
         """Give each record the entry that belongs to its value."""
         return np.append(per_value, per_value.dtype.type(missing)).take(self.codes)
 
     def take(self, rows: Ints | slice) -> "Column":
         return Column(self.values, self.codes[rows])
+
+    def shuffled(self, rows: Ints) -> "Column":
+        """`take` all the records, keeping what is already known about the values."""
+        column = self.take(rows)
+        vars(column).update(vars(self) | {"codes": column.codes})
+        return column
 
     def texts(self) -> pa.StringArray:
         return self.values.take(pa.array(self.codes, mask=self.codes < 0))
@@ -74,8 +91,27 @@ class Column:
     @cached
     def words(self) -> tuple["Column", Ints]:
         """All the values' words end to end, and the offset at which each value starts."""
-        words = pc.split_pattern(self.values, " ")
-        return Column.of(words.flatten()), words.offsets.to_numpy()
+        return self._split(" ")
+
+    @cached
+    def items(self) -> tuple["Column", Ints]:
+        """The same for the values' alternatives."""
+        return self._split(BETWEEN)
+
+    def _split(self, separator: str) -> tuple["Column", Ints]:
+        lists = pc.split_pattern(self.values, separator)
+        return Column.of(lists.flatten()), lists.offsets.to_numpy()
+
+
+@dataclass(frozen=True)
+class Counted(Column):
+    """Values whose counts are given, as their holders are not all among the codes."""
+
+    held: np.ndarray
+
+    @cached
+    def counts(self) -> Ints:
+        return self.held
 
 
 def content_hashes(columns: list[Column], placed: bool = False) -> Ints:

@@ -4,22 +4,25 @@ from itertools import combinations
 
 import numpy as np
 
-from linkage.arrays import Ints, firsts
+from linkage.arrays import Ints
+from linkage.clean.coincidence import SAMPLE, agreeing, collision, whole_blocks
 from linkage.clean.column import Column
 from linkage.clean.records import Records
+from linkage.fields import Sample
 
-SAMPLE, MOST_COPIES = 20_000, 5
+MOST_COPIES = 5
 
 
 def infer_groups(records: Records) -> list[list[str]]:
     """Join fields that agree together, within a file, more than chance and duplicates explain."""
-    repeated = repeated_fields(records)
-    columns = {n: c for n, c in _largest_file(records).items() if n not in repeated}
+    # A group's one cap would count a lone firm's name for as little as a chain's.
+    apart = {*repeated_fields(records), *(n for n, kind in records.types.items() if kind.chained)}
+    columns = {n: c for n, c in _largest_file(records).items() if n not in apart}
     chance = {name: collision(column) for name, column in columns.items()}
     names = sorted((name for name in columns if 0 < chance[name] < 0.4), key=chance.__getitem__)
     excess, expected = {}, {}
     for at, name in enumerate(names[:30]):
-        rows = _few_copies(_whole_blocks(columns[name]), [*columns.values()])
+        rows = _few_copies(whole_blocks(columns[name]), [*columns.values()])
         own = columns[name].codes[rows]
         for other in names[at + 1 :]:
             theirs = columns[other].codes[rows]
@@ -59,7 +62,10 @@ def identifying_fields(records: Records) -> list[str]:
     return [
         name
         for name, kind in records.types.items()
-        if kind.identifies(records.columns[name].take(slice(-2000, None)).texts(), people)
+        if (kind.anchors_person and name in records.anchors.own)
+        or kind.identifies(
+            Sample((name,), records.columns[name].take(slice(-2000, None)).texts()), people
+        )
     ]
 
 
@@ -70,13 +76,15 @@ def repeated_fields(records: Records) -> tuple[str, ...]:
         name: {(file, column) for file in files for column in field.columns_in(file)}
         for name, field in records.fields.items()
     }
-    texts = [columns[name] for name, kind in records.types.items() if kind.prose]
+    texts = [
+        columns[name] for name, f in records.fields.items() if f.type.prose and not f.alternatives
+    ]
     return tuple(name for name in columns if any(columns[name] < text for text in texts))
 
 
 def joins_fields(records: Records, name: str) -> bool:
     """Whether the field is such a longer text."""
-    columns = records.fields[name].columns_in(0)
+    columns = [] if records.fields[name].alternatives else records.fields[name].columns_in(0)
     parts = {c for part in repeated_fields(records) for c in records.fields[part].columns_in(0)}
     return len(columns) > 1 and not parts.isdisjoint(columns)
 
@@ -84,7 +92,7 @@ def joins_fields(records: Records, name: str) -> bool:
 def evidence_cap(records: Records, group: list[str]) -> float:
     """Agreeing on a whole group is worth no more than the log of how seldom records do so."""
     columns = sorted(map(_largest_file(records).__getitem__, group), key=collision)
-    rows = _whole_blocks(columns[0])
+    rows = whole_blocks(columns[0])
     codes = np.array([column.codes[rows] for column in columns])
     complete = max((codes.min(axis=0) >= 0).sum(), 1)
     neighbours = (2 * agreeing(list(codes)) + 1) / complete
@@ -111,18 +119,12 @@ def infer_swaps(records: Records) -> list[tuple[str, str]]:
     return swaps
 
 
-def collision(column: Column) -> float:
-    """The chance that two records with values agree."""
-    counts = column.counts.astype(float)
-    return float(counts @ (counts - 1) / max(counts.sum() * (counts.sum() - 1), 1))
-
-
-def agreeing_pairs(records: Records, names: tuple[str, str]) -> float:
-    """How many of the pairs that could be links agree on both fields, in a sample of blocks."""
-    first, second = (records.columns[name] for name in names)
-    rows = _whole_blocks(first)
+def agreeing_pairs(records: Records, names: tuple[str, ...]) -> float:
+    """How many of the pairs that could be links agree on these fields, in a sample of blocks."""
+    columns = [records.columns[name] for name in names]
+    rows = whole_blocks(columns[0])
     files = [] if records.within else np.split(rows, np.searchsorted(rows, records.bounds[1:-1]))
-    all_pairs, *in_files = (agreeing([first.codes[at], second.codes[at]]) for at in (rows, *files))
+    all_pairs, *in_files = (agreeing([c.codes[at] for c in columns]) for at in (rows, *files))
     return all_pairs - sum(in_files)
 
 
@@ -130,24 +132,8 @@ def _largest_file(records: Records) -> dict[str, Column]:
     return {name: c.take(slice(records.bounds[-2], None)) for name, c in records.columns.items()}
 
 
-def _whole_blocks(column: Column) -> Ints:
-    """Sample values, not records, or hardly any two relatives would both be drawn."""
-    every = len(column.codes) // SAMPLE + 1
-    return np.flatnonzero(column.spread(column.hashes % np.uint64(every) == 0, False))
-
-
 def _few_copies(rows: Ints, columns: list[Column]) -> Ints:
     """A record that is there hundreds of times would tie all its fields. Copies are adjacent."""
     earlier = np.maximum(rows - MOST_COPIES, 0)
     differs = np.any([column.codes[rows] != column.codes[earlier] for column in columns], axis=0)
     return rows[differs | (rows < MOST_COPIES)]
-
-
-def agreeing(columns: list[Ints]) -> float:
-    """How many pairs of records agree on every column."""
-    keys = np.zeros(len(columns[0]), np.uint64)
-    for codes in columns:
-        keys = keys * np.uint64(0x9E3779B97F4A7C15) + codes.astype(np.uint64)
-    keys = np.sort(keys[np.min(columns, axis=0) >= 0])
-    sizes = np.diff(np.flatnonzero(firsts(keys)), append=len(keys))
-    return float(sizes @ (sizes - 1) / 2)

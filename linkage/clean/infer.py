@@ -1,42 +1,114 @@
 """Infer the fields to compare, and complete those that the user has named."""
 
+from collections.abc import Container
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from linkage.clean.full_names import with_names_split
+from linkage.clean.name_roles import with_name_roles
+from linkage.clean.realign import realigned
 from linkage.clean.sources import Source
+from linkage.clean.standardise import Cleaner
 from linkage.errors import InputError
 from linkage.fields import DEFAULT_TYPE, FIELD_TYPES, Sample, recognise
+from linkage.fields.layout import FieldLayout
 from linkage.fields.pairing import Row, all_text, common_kind, line_up
-from linkage.fields.parts import parts_of
+from linkage.fields.parts import Part, parts_of, suffixes, with_alternatives
+from linkage.fields.relations import in_common_years
+from linkage.fields.scripts import script_to_romanise
 from linkage.fields.spelling import Texts, present, share
 from linkage.job import RESERVED_NAMES, Field, Job
 
 BOOKKEEPING_HEADER = r"\b(created|updated|modified|loaded|imported|exported|timestamp)"
+MAX_FIELDS = 200
 
 
-def infer_fields(sources: list[Source], job: Job, notes: list[str]) -> dict[str, Field]:
+def infer_fields(cleaner: Cleaner, notes: list[str]) -> dict[str, Field]:
     """Complete the user's fields, and add one for each other column that is evidence."""
+    sources, job = cleaner.sources, cleaner.job
     fields = {name: _completed(name, field, sources) for name, field in job.fields.items()}
     free = _free_headers(sources, job, fields, notes)
+    _require_few(len(fields))
     if job.infer_fields or not job.fields:
+        fields = {name: _with_script(field, sources) for name, field in fields.items()}
         parts = [
             parts_of(_usable_columns(source, headers, notes))
             for source, headers in zip(sources, free, strict=True)
         ]
-        inferred = [
-            (min(part.label for part in row.values()), _field(row, len(sources)))
-            for row in _useful(line_up(parts), sources, notes)
-        ]
-        if not job.fields and (row := all_text(parts, {f.type.name for _, f in inferred})):
-            inferred.append(("all_text", _field(row, len(sources))))
-        for name, field in inferred:
-            while name in fields or name in RESERVED_NAMES:
-                name += "_"
-            fields[name] = field
+        rows = line_up(_understood(parts, sources, job))
+        rows = _without_repeats(rows, len(sources), notes)
+        _require_few(len(fields) + sum(_is_compared(row, len(sources)) for row in rows))
+        if len(sources) > 1:
+            named = _named(rows, fields, len(sources))
+            rows = realigned(named, sources, cleaner.links(_with_rows(fields, named, sources)))
+        rows = _useful(rows, sources, notes)
+        fields = _with_rows(fields, _named(rows, fields, len(sources)), sources)
+        if not job.fields and (row := all_text(parts, {f.type.name for f in fields.values()})):
+            fields[_unused("all_text", fields)] = _field(row, sources)
     if not fields and all(any(len(c.values) for c in s.columns.values()) for s in sources):
         raise _nothing_to_compare(sources)
     return dict(sorted(fields.items()))
+
+
+def _understood(files: list[list[Part]], sources: list[Source], job: Job) -> list[list[Part]]:
+    """The parts once names are split, alternatives gathered and suffixes set apart."""
+    files = [with_name_roles(parts, source) for parts, source in zip(files, sources, strict=True)]
+    if not job.fields and all(len(parts) == 1 for parts in files):
+        return files  # A lone column is best compared whole.
+    split = [
+        parts + suffixes(parts, source.sample)
+        for parts, source in zip(
+            with_alternatives(with_names_split(files, sources)), sources, strict=True
+        )
+    ]
+    # A job that blocks on a column's name, say, wants that column as it is.
+    kept = {part.label for parts in split for part in parts}
+    return split if job.fields_mentioned <= {*kept, *job.fields} else files
+
+
+def _require_few(count: int) -> None:
+    if count > MAX_FIELDS:
+        raise InputError(
+            f"There are {count} fields to compare, and the limit is {MAX_FIELDS}. "
+            "List the columns that do not identify a record under `ignore` in a job file."
+        )
+
+
+def _is_compared(row: Row, files: int) -> bool:
+    return len(row) > 1 or files == 1
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    while name in taken or name in RESERVED_NAMES:
+        name += "_"
+    return name
+
+
+def _named(rows: list[Row], fields: dict[str, Field], files: int) -> dict[str, Row]:
+    named: dict[str, Row] = {}
+    for row in sorted(rows, key=lambda row: not _is_compared(row, files)):
+        named[_unused(min(part.label for part in row.values()), {*fields, *named})] = row
+    return named
+
+
+def _with_rows(
+    fields: dict[str, Field], rows: dict[str, Row], sources: list[Source]
+) -> dict[str, Field]:
+    new = {n: _field(row, sources) for n, row in rows.items() if _is_compared(row, len(sources))}
+    return dict(sorted((fields | new).items()))
+
+
+def _with_script(field: Field, sources: list[Source]) -> Field:
+    if field.script or not field.type.spelt or field.type.pieces:
+        return field
+    samples = [
+        pa.concat_arrays([source.sample[header] for header in field.columns_in(file)])
+        for file, source in enumerate(sources)
+        if field.columns_in(file)
+    ]
+    return field.model_copy(update={"script": script_to_romanise(samples)})
 
 
 def _completed(name: str, field: Field, sources: list[Source]) -> Field:
@@ -65,6 +137,9 @@ def _free_headers(
         if job.infer_fields:
             sources[0].header(name)  # This raises the error, with a suggestion.
         notes.append(f"No input has the column {name!r}, which is under `ignore`.")
+    for name in job.placeholders if isinstance(job.placeholders, dict) else ():
+        if name.strip().lower() not in headers_met:
+            notes.append(f"No input has the column {name!r}, which is under `placeholders`.")
     free = []
     for file, source in enumerate(sources):
         used = {header for field in fields.values() for header in field.columns_in(file)}
@@ -103,38 +178,64 @@ def _counts_rows(values: Texts, rows: int) -> bool:
     return bool(np.ptp(numbers) == rows - 1 and (rows > 20 or numbers.min() <= 1))
 
 
-def _useful(rows: list[Row], sources: list[Source], notes: list[str]) -> list[Row]:
-    """The rows that add evidence. Of those that repeat one another, the shorter stay."""
-    kept = [row for row in rows if len(row) > 1 or len(sources) == 1]
-    for row in rows:
-        if row not in kept:
-            notes.append(f"Only {sources[min(row)].name} has {_title(row)}.")
+def _without_repeats(rows: list[Row], files: int, notes: list[str]) -> list[Row]:
+    """Of the rows that repeat one another, the shorter stay."""
+    kept = [row for row in rows if _is_compared(row, files)]
     longest_first = sorted(kept, key=lambda r: (-max(p.length for p in r.values()), _title(r)))
     for row in longest_first:
         others = [other for other in kept if other is not row]
         if all(part.repeats([o[n] for o in others if n in o]) for n, part in row.items()):
             notes.append(f"{_title(row)} repeats other columns, so it is not used.")
             kept.remove(row)
+    return kept + [row for row in rows if not _is_compared(row, files)]
+
+
+def _useful(rows: list[Row], sources: list[Source], notes: list[str]) -> list[Row]:
+    """The rows that can be compared. The notes say what was made of the others."""
+    kept = []
+    for row in rows:
+        if not _is_compared(row, len(sources)):
+            if not row[min(row)].piece:
+                notes.append(f"Only {sources[min(row)].name} has {_title(row)}.")
         elif _coded_differently(row):
             notes.append(f"{_title(row)} is not used, as the files code it differently.")
-            kept.remove(row)
-        elif len({part.label for part in row.values()}) > 1:
-            notes.append(f"Paired {_title(row)}.")
+        else:
+            kept.append(row)
+            if len({part.label for part in row.values()}) > 1:
+                notes.append(f"Paired {_title(row)}.")
+            for file, part in row.items():
+                where = f"{' + '.join(part.headers)} of {sources[file].name}"
+                if part.layout.codes:
+                    notes.append(f"The codes in {where} were matched up with their partners'.")
+                elif part.layout.offset and part.layout.form != "age":
+                    notes.append(f"{part.layout.offset:+} years make {where} agree.")
     return kept
 
 
 def _coded_differently(row: Row) -> bool:
     """M and F against 1 and 2 would count as disagreement in every pair."""
-    categories = all(FIELD_TYPES[p.kind].categorical and len(p.texts) >= 8 for p in row.values())
-    if len(row) == 1 or not categories:
+    categories = all(p.type.categorical and len(p.texts) >= 8 for p in row.values())
+    if len(row) == 1 or not categories or any(p.layout.codes or p.piece for p in row.values()):
         return False
     codes = [{code.lstrip("0") for code in (*p.word_counts, *p.codes)} for p in row.values()]
     return len(set().union(*codes)) == sum(map(len, codes))
 
 
-def _field(row: Row, files: int) -> Field:
-    columns = [list(row[file].headers) if file in row else [] for file in range(files)]
-    return Field(columns=_compact(columns), kind=common_kind([*row.values()]))
+def _field(row: Row, sources: list[Source]) -> Field:
+    row, files = in_common_years(row), range(len(sources))
+    kind, parts = common_kind([*row.values()]), row.values()
+    # Several columns are either the pieces of one value or alternatives, and cannot be both.
+    single = FIELD_TYPES[kind].has_alternatives and all(len(part.headers) == 1 for part in parts)
+    alternatives = single and any(part.others or part.holds_lists(kind) for part in parts)
+    columns = [[*row[n].headers, *row[n].others * alternatives] if n in row else [] for n in files]
+    layouts = [row[n].layout if n in row else FieldLayout() for n in files]
+    field = Field(
+        columns=_compact(columns),
+        kind=kind,
+        alternatives=alternatives or None,
+        files=layouts if any(layout != FieldLayout() for layout in layouts) else None,
+    )
+    return _with_script(field, sources)
 
 
 def _nothing_to_compare(sources: list[Source]) -> InputError:
@@ -151,4 +252,9 @@ def _compact(columns: list[list[str]]) -> list[str] | list[list[str]]:
 
 
 def _title(row: Row) -> str:
-    return " with ".join(dict.fromkeys(" + ".join(part.headers) for part in row.values()))
+    return " with ".join(dict.fromkeys(_part_title(part) for part in row.values()))
+
+
+def _part_title(part: Part) -> str:
+    title = " or ".join((" + ".join(part.headers), *part.others))
+    return f"the {part.piece.replace('_', ' ')} in {title}" if part.piece else title

@@ -4,8 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from linkage.arrays import Ints
-from linkage.clean.groups import SAMPLE, agreeing, collision
+from linkage.clean.coincidence import SAMPLE, agreeing, agreeing_apart, collision
 from linkage.clean.records import Records
 
 IMPLIED = 0.7  # Not 1, for misspellings and for postcodes that straddle two towns.
@@ -31,14 +30,9 @@ def infer_nests(records: Records) -> list[tuple[str, str]]:
         # Duplicates agree on everything, so only pairs that differ in an anchor count.
         # Between files with no anchor, each record of one file is taken for a different entity.
         anchor = codes[others[0]] if others else np.arange(len(codes[fine]))
-        pairs = _apart(anchor, codes[fine], np.minimum(codes[coarse], 0))
+        pairs = agreeing_apart(anchor, codes[fine], np.minimum(codes[coarse], 0))
         # Where most pairs that share a value are duplicates, the rest are misspelt duplicates.
         if pairs >= max(3 * agreeing([codes[fine], anchor]), LEAST_PAIRS):
-            share = _apart(anchor, codes[fine], codes[coarse]) / pairs
+            share = agreeing_apart(anchor, codes[fine], codes[coarse]) / pairs
             nests += [(fine, coarse)] * (share > max(IMPLIED, (1 + chance[coarse]) / 2))
     return nests
-
-
-def _apart(anchor: Ints, *columns: Ints) -> float:
-    """How many pairs agree on the columns and differ in the anchor."""
-    return agreeing([*columns, np.minimum(anchor, 0)]) - agreeing([*columns, anchor])

@@ -8,16 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from linkage.clean.column import Column
 from linkage.clean.groups import infer_groups, infer_household, infer_swaps
 from linkage.clean.infer import infer_fields
+from linkage.clean.placeholders import without_placeholders
 from linkage.clean.records import Records, encode
 from linkage.clean.sources import Source, read_sources
+from linkage.clean.standardise import Cleaner
 from linkage.errors import InputError
-from linkage.job import Job
+from linkage.job import Field, Job
 from linkage.read.frames import is_pandas, typed_ids
 from linkage.record_keys import Fingerprints, RecordKeys, file_identity
 
-MAX_RECORDS, MAX_FIELDS = 2**27, 200
+MAX_RECORDS = 2**27
 
 
 class Prepared(NamedTuple):
@@ -33,6 +36,7 @@ def prepare(
     notes: list[str],
     infer: bool = True,
     needed: Sequence[str] = (),
+    format_1: bool = False,
 ) -> Prepared:
     """Read and clean. The `needed` fields are kept even if they are empty or constant."""
     inputs = [data.copy(deep=False) if is_pandas(data) else data for data in inputs]
@@ -42,18 +46,14 @@ def prepare(
         raise InputError(f"There are {count:,} records, and the limit is {MAX_RECORDS:,}.")
     if sum(source.ids.buffers()[2].size for source in sources if len(source.ids)) >= 2**31:
         raise InputError("The ids together are over 2 GiB. Use shorter ones.")
+    cleaner = Cleaner(sources, job, format_1)
     try:
-        fields = infer_fields(sources, job, notes)
+        fields = infer_fields(cleaner, notes)
     except InputError:
         if infer:
             raise
         fields = {}
-    if len(fields) > MAX_FIELDS:
-        raise InputError(
-            f"There are {len(fields)} fields to compare, and the limit is {MAX_FIELDS}. "
-            "List the columns that do not identify a record under `ignore` in a job file."
-        )
-    records = encode(sources, fields, notes, needed)
+    records = encode(sources, fields, _cleaned(cleaner, fields, notes), notes, needed)
     for name in chain(*job.groups or [], job.household or [], *job.swaps or []):
         records.column(name)
     # Deleting a field from a written job drops it, and what was inferred about it goes too.
@@ -72,6 +72,7 @@ def prepare(
         groups=groups,
         household=household,
         swaps=swaps,
+        many=True if job.enterprises and job.many is None and job.repeats is None else job.many,
     )
     sizes = [len(source.ids) for source in sources]
     starts = records.bounds[np.argsort(np.argsort(sizes, kind="stable"))]
@@ -84,6 +85,25 @@ def prepare(
         typed_ids=[typed_ids(data, file["id"]) for data, file in zip(inputs, files, strict=True)],
     )
     return Prepared(roster, records, job, inputs)
+
+
+def _cleaned(cleaner: Cleaner, fields: dict[str, Field], notes: list[str]) -> dict[str, Column]:
+    columns = cleaner.columns(fields, notes)
+    if cleaner.format_1:
+        return columns
+    for name, field in fields.items():
+        if field.type.parsed:
+            cleaner.require_understood(name, field)
+    files = range(len(cleaner.sources))
+    listed = [
+        name
+        for name, field in fields.items()
+        if any(
+            cleaner.job.placeholders_in(h) is not None for n in files for h in field.columns_in(n)
+        )
+    ]
+    types = {name: field.type for name, field in fields.items()}
+    return without_placeholders(columns, types, cleaner.links(fields), listed, notes)
 
 
 def fingerprints_of(sources: list[Source], job: Job) -> Fingerprints:

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from linkage.arrays import Ints
 from linkage.clean.column import Column, content_hashes
 from linkage.clean.sources import Source
-from linkage.clean.standardise import standardise
 from linkage.engine import on_threads
 from linkage.errors import InputError, suggest
 from linkage.fields import Category, FieldType
@@ -98,18 +97,15 @@ def pair_count(bounds: Ints, stop: int | None = None) -> int:
 
 
 def encode(
-    sources: list[Source], fields: dict[str, Field], notes: list[str], needed: Sequence[str]
+    sources: list[Source],
+    fields: dict[str, Field],
+    cleaned: dict[str, Column],
+    notes: list[str],
+    needed: Sequence[str],
 ) -> Records:
-    def stacked(field: Field) -> tuple[Column, list[str]]:
-        own: list[str] = []
-        parts = [
-            standardise(s, field.columns_in(n), field.type, own) for n, s in enumerate(sources)
-        ]
-        return Column.stack(parts), own
-
+    """`cleaned` has the files end to end, as they were given."""
     columns = {}
-    for name, (column, own) in zip(fields, on_threads(stacked, fields.values()), strict=True):
-        notes += own
+    for name, column in cleaned.items():
         varied = len(column.values) > 1 or (len(column.values) == 1 and len(column.codes) < 10)
         if varied or name in needed:
             columns[name] = column
@@ -126,7 +122,7 @@ def encode(
         lambda n: starts[n] + _order(hashes[starts[n] :][: sizes[n]], sources[n].ids), order
     )
     rows = np.concatenate(list(shuffles)).astype(np.int32)
-    shuffled = on_threads(lambda column: column.take(rows), columns.values())
+    shuffled = on_threads(lambda column: column.shuffled(rows), columns.values())
     return Records(
         fields={name: fields[name] for name in columns},
         columns=dict(zip(columns, shuffled, strict=True)),

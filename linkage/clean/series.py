@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from linkage.arrays import Ints
 from linkage.clean.column import Column
 from linkage.clean.sources import Source
-from linkage.clean.standardise import standardise
+from linkage.clean.standardise import Cleaning, standardise
 from linkage.errors import InputError, suggest
 from linkage.fields import FIELD_TYPES
 from linkage.read import Layout
@@ -34,7 +34,7 @@ def column_of(series: pd.Series, kind: str | None = None, layout: Layout | None 
     source = Source("the frame", None, "", "", ids, {name: column}, layout or Layout(), [])
     if kind not in FIELD_TYPES:
         raise InputError(f"There is no kind {kind!r}. {suggest(kind, FIELD_TYPES)}")
-    return standardise(source, [name], FIELD_TYPES[kind], notes=[])
+    return standardise(source, [name], Cleaning.of_kind(kind), notes=[])
 
 
 def stacked(sides: Sequence[pd.Series], kind: str | None = None) -> Column:

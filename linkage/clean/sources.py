@@ -16,6 +16,7 @@ from linkage.arrays import Ints
 from linkage.clean.column import Column, content_hashes
 from linkage.engine import on_threads
 from linkage.errors import InputError
+from linkage.fields.parts import Part
 from linkage.job import Job
 from linkage.read import (
     Layout,
@@ -48,6 +49,14 @@ class Source:
             return find_column(pa.table({header: [] for header in self.columns}), name)
         except InputError as error:
             raise InputError(f"In {self.name}: {error}") from None
+
+    def texts_of(self, part: Part, rows: Ints) -> pa.StringArray:
+        """The part's value or a blank in these rows, as it is written."""
+        pieces = (self.columns[header].take(rows).texts().fill_null("") for header in part.headers)
+        texts = pc.utf8_trim_whitespace(pc.binary_join_element_wise(*pieces, " "))
+        return (
+            part.type.extract(texts, part.layout.form) if part.piece and part.layout.form else texts
+        )
 
     def fingerprints(self, headers: Sequence[str]) -> Ints | None:
         """A hash of each record's values in these columns, if the file has them all.

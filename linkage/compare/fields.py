@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkage.arrays import Floats, Ints
-from linkage.clean.column import Column
+from linkage.arrays import Floats, Ints, ranges
+from linkage.clean.column import Column, Counted
 from linkage.clean.records import Records
 from linkage.compare.registry import Scorer, comparator
 from linkage.compare.vectors import RARITIES, Vectors, outcomes
@@ -14,13 +14,36 @@ from linkage.engine import on_threads
 from linkage.errors import InputError
 
 SWAPPED = 0.92  # What is left of a similarity that was found crosswise.
+MOST_ALTERNATIVES = 10
 
 
 @dataclass(frozen=True)
 class Prepared:
     codes: Ints
+    values: Column  # What is compared: the field's values, or else their alternatives.
     score: Scorer
     rarity: Ints  # For each value, then 0 for a missing one.
+    offsets: Ints | None = None  # Where the alternatives of each of `codes` start in `values`.
+
+    def compared(self, left: Ints, right: Ints) -> tuple[tuple[Ints, Ints], Floats]:
+        """The two values of each pair, and their similarity. Of alternatives, the most alike."""
+        a, b = self.codes.take(left), self.codes.take(right)
+        if self.offsets is None:
+            return (a, b), self.score(a, b)
+        # A missing value has one alternative, which is missing too.
+        items = np.append(self.values.codes, np.int32(-1))
+        sizes = np.append(np.minimum(np.diff(self.offsets), MOST_ALTERNATIVES), 1)
+        counts = sizes[a] * sizes[b]
+        pair = np.repeat(np.arange(len(a)), counts)
+        first, second = np.divmod(ranges(np.zeros_like(counts), counts), sizes[b][pair])
+        a, b = items[self.offsets[a][pair] + first], items[self.offsets[b][pair] + second]
+        scores = self.score(a, b)
+        rarest = np.minimum(self.rarity[a], self.rarity[b])
+        best = np.lexsort((np.nan_to_num(scores) + rarest * 1e-6, pair))[np.cumsum(counts) - 1]
+        # The more alternatives fail, the more that says, so each lowers the floor by a level.
+        return (a[best], b[best]), np.maximum(
+            scores[best], np.float32(0.35) - counts / 10, dtype=np.float32
+        )
 
 
 @dataclass(frozen=True)
@@ -51,12 +74,13 @@ class Comparer:
     ) -> None:
         prepared = on_threads(lambda name: _prepare(records, name), records.fields)
         self.fields = dict(zip(records.fields, prepared, strict=True))
-        self.swaps = [_swap(records, names) for names in swaps]
+        self.swaps = [_swap(self.fields, names) for names in swaps]
         self.nests = nests
 
     def __call__(self, left: Ints, right: Ints) -> Vectors:
-        codes = {n: (f.codes.take(left), f.codes.take(right)) for n, f in self.fields.items()}
-        scores = {name: field.score(*codes[name]) for name, field in self.fields.items()}
+        codes, scores = {}, {}
+        for name, field in self.fields.items():
+            codes[name], scores[name] = field.compared(left, right)
         for swap in self.swaps:
             swap.improve(codes, scores)
         # Of two spellings, the commoner is likelier to be the true one.
@@ -72,6 +96,11 @@ class Comparer:
 
 def _prepare(records: Records, name: str) -> Prepared:
     field, column = records.fields[name], records.columns[name]
+    codes, offsets = column.codes, None
+    if field.alternatives:
+        items, offsets = column.items
+        held = np.bincount(items.codes, np.repeat(column.counts, np.diff(offsets)))
+        column = Counted(items.values, items.codes, held)
     chosen = comparator(field.comparator or field.type.comparator)
     try:
         score = chosen.scorer(column, **field.options)
@@ -81,11 +110,11 @@ def _prepare(records: Records, name: str) -> Prepared:
     frequency = np.maximum(column.counts - 1, 1) / max(column.counts.sum(), 1)
     half_bits = np.clip(np.rint(-2 * np.log2(frequency)), 1, RARITIES - 1)
     half_bits *= chosen.reflexive and field.frequencies is not False
-    return Prepared(column.codes, score, np.append(half_bits, 0).astype(np.uint8))
+    return Prepared(codes, column, score, np.append(half_bits, 0).astype(np.uint8), offsets)
 
 
-def _swap(records: Records, names: tuple[str, str]) -> Swap:
-    first, second = (records.column(name).values for name in names)
+def _swap(fields: dict[str, Prepared], names: tuple[str, str]) -> Swap:
+    first, second = (fields[name].values.values for name in names)
     joint = Column.stack([Column(v, np.append(np.arange(len(v)), -1)) for v in (first, second)])
     codes = joint.codes[: len(first) + 1], joint.codes[len(first) + 1 :]
     return Swap(names, codes, comparator("edit").scorer(joint))

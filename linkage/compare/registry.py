@@ -22,6 +22,8 @@ Prepare = TypeVar("Prepare", bound=Callable[..., Scorer])
 MODULES = (
     "strings",
     "people",
+    "codes",
+    "addresses",
     "quantities",
     "tokens",
     "phonetic",

@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
 from linkage.arrays import Mask
+from linkage.errors import InputError
 from linkage.fields import spelling
 from linkage.fields.sample import Sample
 from linkage.fields.spelling import Texts
@@ -35,18 +37,26 @@ class Veto:
     name: str
     threshold: float
     fields: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()  # Personal numbers. Relatives' are near, so they must be equal.
+    firm: bool = False  # No slip explains it, so other pairs cannot outvote it in a cluster.
 
 
 class FieldType:
     """How to recognise, clean, key and compare one kind of value, and what agreement shows."""
 
     name: str  # As `kind` in a job.
-    comparator: str
+    comparator = "edit"
     pieces: tuple[tuple[str, str], ...] = ()  # Columns that make one value: (name, header pattern).
+    separator = "[;|]"  # Between alternative values in one cell.
+    suffix: str | None = None  # The kind of what `clean` drops, if that is a field of its own.
+    several = False  # An entity may have several, so any column of the type is an alternative.
+    alias_header: str | None = None  # Otherwise, this header marks a column as an alternative.
 
     personal_name = False  # It stays with a person who moves.
     shared = False  # Relatives share it, so it cannot tell them apart.
-    veto: Veto | None = None  # It does tell relatives apart.
+    chained = False  # Branches share it, and its frequency says how many they are.
+    veto: Veto | None = None  # It does tell related entities apart.
+    anchors_person = False  # It is a person's own name or date of birth, or may be.
     may_name_entity = False  # It may be what a person or a site is called.
     alike_from = 0.7  # The similarity from which two values may be spellings of one.
     close_from = CLOSE
@@ -54,6 +64,7 @@ class FieldType:
     swappable = False  # People enter it in another field's place.
     spelt = True  # It is typed in, so it has misspellings and placeholders.
     categorical = False
+    parsed = False  # A value that cleans to nothing was not understood.
     zero_is_a_value = False  # In any other type, 0 may stand for a gap.
     graded = False  # Its similarity says more than its comparison level does.
     several_words = False
@@ -67,6 +78,13 @@ class FieldType:
             self.free_text or self.personal_name or self.may_name_entity or self.may_be_identifier
         )
 
+    @property
+    def has_alternatives(self) -> bool:
+        """Whether a record may give several values, of which any one may be the other record's."""
+        return (
+            self.spelt and not self.pieces and (self.alias_header is not None or not self.free_text)
+        )
+
     def recognise(self, sample: Sample) -> Sign:
         """Judge a sample of a column's values, none of them missing."""
         return Sign.NONE
@@ -75,9 +93,21 @@ class FieldType:
         """Which of `pieces` the column could be."""
         return None
 
+    def extract(self, values: Texts, form: str) -> Texts:
+        """Take this type's values out of a column that holds them in another form."""
+        raise InputError(f"a field of kind {self.name} has no `form`.")
+
     def clean(self, values: Texts, layout: Layout) -> Texts:
         """The standard form of each distinct value. An empty or null one is missing."""
         return spelling.name(values)
+
+    def shifted(self, values: Texts, years: int) -> Texts:
+        """Add an offset to cleaned values."""
+        raise InputError(f"a field of kind {self.name} has no `offset`.")
+
+    def settings(self, values: Texts) -> dict[str, Any]:
+        """The field's settings, such as a comparator, that a sample of cleaned values calls for."""
+        return {}
 
     def clean_pieces(self, columns: list[Texts], layout: Layout) -> list[Texts]:
         """Like `clean`, for the distinct values of several columns that `join` will make one."""
@@ -97,14 +127,10 @@ class FieldType:
         """The looser forms of these cleaned values that are worth blocking on."""
         return ()
 
-    def is_birth_year(self, header: str) -> bool:
-        """Only a header can tell: years of joining are spread alike, but may differ in a match."""
-        return False
-
     def is_headed_as_name(self, header: str) -> bool:
         """Whether the header says that this is what an entity is called."""
         return (self.personal_name or self.prose) and bool(re.search(NAME_HEADER, header.lower()))
 
-    def identifies(self, sample: Texts, people: bool) -> bool:
+    def identifies(self, sample: Sample, people: bool) -> bool:
         """Whether these cleaned values describe the entity, and not a visit or a transaction."""
         return self.personal_name

@@ -13,6 +13,7 @@ _ORDERS = ("dmy", "mdy", "ymd")
 _ABSENT = -1
 _TYPO_SHARE = 0.02  # So few values of a column may be slips: they neither settle nor block it.
 _FIRST_YEAR, _LAST_YEAR = 1500, 2199
+BUDDHIST_ERA, BUDDHIST_YEARS = 543, range(2400, 2700)
 _MONTH_LENGTHS = np.array([31, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 _SERIAL_EPOCH = np.datetime64("1899-12-30")
 
@@ -40,7 +41,7 @@ _MONTHS = {
 }
 
 _TIME = r"(?:[t :,]+\d\d?:\d\d[\d:.,]* ?(?:[ap]\.?m\.?)? ?(?:z|utc|gmt)?(?:[+-][\d:]+)?|t\d{6}z?)?"
-_GAP = r"(?: ?[-/.] ?| )"
+_GAP = r"(?: ?[-/._] ?| )"
 _NAME = r"[-/., ]*(?:of |de )?(?P<name>[a-zà-ü]{3,10})[-/., ]*(?:de )?'?"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|er)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
@@ -50,7 +51,8 @@ _FORMS = (
     rf"(?P<y>\d{{4}}){_GAP}(?P<m>\d\d?){_GAP}(?P<d>\d\d?)",
     rf"(?P<a>\d\d?){_GAP}(?P<b>\d\d?){_GAP}(?P<c>\d{{4}}|\d\d)",
     r"(?P<digits>\d{7,8})(?:\.0|[0-2]\d[0-5]\d[0-5]\d)?",
-    r"(?P<y>\d{4})年(?P<m>\d\d?)月(?P<d>\d\d?)日",
+    r"(?P<y>\d{4}) ?[年년] ?(?P<m>\d\d?) ?[月월] ?(?P<d>\d\d?) ?[日일]",
+    r"(?P<y>[01]\d\d)[/.](?P<m>\d\d?)[/.](?P<d>\d\d?)",  # Of a young era, as in Taiwan.
     rf"{_WEEKDAY}{_DAY}{_NAME}(?P<y>\d{{4}}|\d\d)",
     rf"{_WEEKDAY}{_NAME}{_DAY}[-/., ]+(?P<y>\d{{4}}|\d\d)",
     rf"(?P<y>\d{{4}}){_NAME}{_DAY}",
@@ -91,7 +93,12 @@ def date_share(values: pa.Array) -> float:
     candidates = text.filter(pc.invert(_fits(text, rf"{codes}|\d*\.\d{{2,}}")))
     parts, triples = _split(candidates)
     readings = [_arrange(parts, triples, order) for order in _ORDERS]
-    dated = [~_impossible(r) & (r[:, 1] > 0) & _is_year(r[:, 0]) for r in readings]
+    # With separators, a year of any era will do.
+    any_era = ~_fits(candidates, r"\d+(\.0)?").to_numpy(zero_copy_only=False)
+    dated = [
+        ~_impossible(r) & (r[:, 1] > 0) & (_is_year(r[:, 0]) | any_era & _in_some_era(r[:, 0]))
+        for r in readings
+    ]
     iso = _fits(candidates, r"\d{4}-\d\d-\d\d").to_numpy(zero_copy_only=False)
     dated.append(iso & _is_year(parts[:, 0]))  # Plainly a date, even if mistyped.
     return float(np.any(dated, axis=0).sum() / len(text))
@@ -155,7 +162,7 @@ def _numbers(group: str, cells: pa.Array) -> np.ndarray:
         return months.fill_null(_ABSENT - 1).to_numpy()
     numbers = cells.cast(pa.int32()).to_numpy()
     if group == "y":
-        return np.where(pc.binary_length(cells).to_numpy() == 2, _full_year(numbers), numbers)
+        return np.where(pc.binary_length(cells).to_numpy() == 2, full_year(numbers), numbers)
     return numbers
 
 
@@ -175,7 +182,7 @@ def _split_digits(digits: np.ndarray, parts: np.ndarray, triples: np.ndarray) ->
 
 def _arrange(parts: np.ndarray, triples: np.ndarray, order: str) -> np.ndarray:
     arranged = triples[:, [order.index(part) for part in "ymd"]]
-    arranged[:, 0] = _full_year(arranged[:, 0])
+    arranged[:, 0] = full_year(arranged[:, 0])
     return np.where(triples == _ABSENT, parts, arranged)
 
 
@@ -205,7 +212,12 @@ def _is_year(numbers: np.ndarray) -> np.ndarray:
     return (numbers >= _FIRST_YEAR) & (numbers <= _LAST_YEAR)
 
 
-def _full_year(years: np.ndarray) -> np.ndarray:
+def _in_some_era(years: np.ndarray) -> np.ndarray:
+    """From the Persian and Islamic years to the Buddhist, or counted from a modern founding."""
+    return ((years >= 1250) & (years < BUDDHIST_YEARS.stop)) | ((years > 0) & (years < 200))
+
+
+def full_year(years: np.ndarray) -> np.ndarray:
     """Two digits mean the latest such year that is not in the future."""
     now = date.today().year
     return np.where((years >= 0) & (years < 100), now - (now - years) % 100, years)

@@ -3,21 +3,30 @@
 from collections import Counter
 from functools import cache
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from nicknames import name_triplets
 
+from linkage.fields import name_parts, spelling
 from linkage.fields.base import FieldType, Sign, Veto
+from linkage.fields.name_parts import GENERATIONS, part_of_names, without_titles
 from linkage.fields.sample import Sample
 from linkage.fields.spelling import Texts
+from linkage.read.layout import Layout
 
 GIVEN_NAME_HEADER = (
-    "first|given|fore|christian|middle|vo+rnaa?m|forna[mv]n|prenom|nombre|etunimi"
+    "first|given|fore|christian|nick|vo+rnaa?m|forna[mv]n|prenom|nombre|etunimi"
     "|^(nome|fname|imie|имя|名)$"
 )
+MIDDLE_NAME_HEADER = "middle|patronym|^(mname|mi|отчество)$"
 SURNAME_HEADER = (
-    "surname|last|family|maiden|nachname|achternaam|e[ft]terna[mv]n|cognome|apellido"
+    "surname|last|family|maiden|nachname|geburtsname|achternaam|e[ft]terna[mv]n|cognome|apellido"
     "|sobrenome|sukunimi|nazwisko|^(nom|lname|фамилия|姓)$"
 )
+ALIAS_HEADER = r"maiden|birth|geburts|naissance|former|prev|alias|\baka\b|alt|nick|prefer|known as"
+PLACE_HEADER = r"\b(city|town|village|suburb|neighbou?rhood|district|county|region|country)\b"
 TWINS = Veto("given name", 0.5)  # Twins differ in nothing else.
+GENERATION = rf"(?:^| )(?P<suffix>{'|'.join(GENERATIONS)})(?: |$)"
 
 
 class Name(FieldType):
@@ -27,19 +36,37 @@ class Name(FieldType):
     swappable = may_name_entity = True
 
     def recognise(self, sample: Sample) -> Sign:
-        return Sign.GUESS
+        return Sign.HEADER if sample.length < 4 and sample.headed(PLACE_HEADER) else Sign.GUESS
 
     def key_forms(self, values: Texts) -> tuple[str, ...]:
         return "prefix", "suffix"
 
 
-class GivenName(Name):
-    name = comparator = "given_name"
+class NamePart(Name):
+    """A part of a person's name, in a column of its own or within a longer name."""
+
+    part: str
     personal_name, may_name_entity = True, False
-    veto = TWINS
+
+    def extract(self, values: Texts, form: str) -> Texts:
+        return part_of_names(values, form, self.part)
+
+    def clean(self, values: Texts, layout: Layout) -> Texts:
+        return without_titles(spelling.name(values))
+
+
+class GivenName(NamePart):
+    name = comparator = "given_name"
+    suffix = "generation"
+    part, veto, anchors_person = name_parts.GIVEN, TWINS, True
+    alias_header = ALIAS_HEADER
 
     def recognise(self, sample: Sample) -> Sign:
-        varied = len(set(sample.values)) > 2 and not sample.headed(SURNAME_HEADER)
+        # May and June are among the months too, so there must be more names than those.
+        known = len(_given_names() & sample.word_counts.keys())
+        varied = known > max(min(len(sample.values) / 10, 8), 1) and not sample.headed(
+            SURNAME_HEADER
+        )
         if sample.length < 1.6 and varied and share_with_given_names(sample) > 0.3:
             return Sign.VOCABULARY
         headed = sample.length < 2.5 and sample.headed(GIVEN_NAME_HEADER)
@@ -49,24 +76,65 @@ class GivenName(Name):
         return "initial", "prefix", "suffix"
 
 
-class Surname(Name):
-    name = "surname"
-    personal_name, shared, may_name_entity = True, True, False
+class MiddleName(NamePart):
+    """Siblings may share it, as they do a patronymic, so it cannot lift the veto on twins."""
+
+    name, comparator = "middle_name", "given_name"
+    part, swappable = name_parts.MIDDLE, False
+
+    def recognise(self, sample: Sample) -> Sign:
+        only = sample.headed(MIDDLE_NAME_HEADER) and not sample.headed(GIVEN_NAME_HEADER)
+        worded = only and sample.length < 2.5 and max(map(len, sample.values)) > 2
+        return Sign.VOCABULARY if worded else Sign.NONE
+
+    def key_forms(self, values: Texts) -> tuple[str, ...]:
+        return ("initial",)
+
+
+class Surname(NamePart):
+    name, part, shared = "surname", name_parts.SURNAME, True
+    alias_header, suffix = ALIAS_HEADER, "generation"
 
     def recognise(self, sample: Sample) -> Sign:
         return Sign.HEADER if sample.length < 2.5 and sample.headed(SURNAME_HEADER) else Sign.NONE
 
 
-class FullName(FieldType):
-    name = comparator = "full_name"
-    personal_name = several_words = True
-    veto = TWINS
+class Generation(FieldType):
+    """Sr, Jr or III, in a column of its own or at the end of a name."""
+
+    name, comparator = "generation", "exact"
+    spelt, categorical = False, True
+    veto = Veto("generation", 1, firm=True)
 
     def recognise(self, sample: Sample) -> Sign:
-        if not 1.6 <= sample.length < 4.5:
+        # Roman numerals alone may number anything.
+        named = sample.share(r"(?i)^[js]n?r\.?$") > 0.3
+        return Sign.SYNTAX if named else Sign.NONE
+
+    def clean(self, values: Texts, layout: Layout) -> Texts:
+        """
+        >>> Generation().clean(pa.array(["Jr.", "Lee, Bo II", "Lee"]), Layout()).to_pylist()
+        ['2', '2', None]
+        """
+        [suffixes] = pc.extract_regex(spelling.name(values), GENERATION).flatten()
+        return pa.array(GENERATIONS.values()).take(pc.index_in(suffixes, pa.array([*GENERATIONS])))
+
+    def identifies(self, sample: Sample, people: bool) -> bool:
+        return people
+
+
+class FullName(FieldType):
+    name = comparator = "full_name"
+    personal_name = several_words = anchors_person = True
+    veto, suffix = TWINS, "generation"
+
+    def recognise(self, sample: Sample) -> Sign:
+        if sample.length >= 5.5:
+            return Sign.NONE
+        words = [value.split() for value in without_titles(pa.array(sample.values)).to_pylist()]
+        if not 1.6 <= sum(map(len, words)) / len(words) < 4.5:
             return Sign.NONE
         # In any language: a few words and no digit, and no word as common as Ltd or Road.
-        words = sample.words
         commonest = max(Counter(word for value in words for word in value).values())
         shaped = (
             sum(2 <= len(value) <= 4 for value in words) > 0.85 * len(words)
@@ -75,21 +143,25 @@ class FullName(FieldType):
         )
         return Sign.GUESS if shaped or share_with_given_names(sample) > 0.3 else Sign.NONE
 
+    def clean(self, values: Texts, layout: Layout) -> Texts:
+        return without_titles(spelling.name(values))
+
     def key_forms(self, values: Texts) -> tuple[str, ...]:
         return "first_word", "last_word"
 
 
+class OtherName(NamePart):
+    """Someone else's name, such as a mother's. It is evidence, but siblings share it."""
+
+    name, comparator = "other_name", "given_name"
+    part, swappable = name_parts.GIVEN, False
+
+    def recognise(self, sample: Sample) -> Sign:
+        return Sign.NONE  # Only the file's other columns can show that it is not the person's.
+
+
 def share_with_given_names(sample: Sample) -> float:
     return sum(not _given_names().isdisjoint(value) for value in sample.words) / len(sample.words)
-
-
-def unmarked_surname(types: dict[Sample, FieldType]) -> Sample | None:
-    """Beside a given name, the most varied column of single words is the surname."""
-    classes = {sample: type(field_type) for sample, field_type in types.items()}
-    if GivenName not in classes.values() or Surname in classes.values():
-        return None
-    names = (s for s in classes if classes[s] is Name and s.share(" ") < 0.25)
-    return max(names, key=lambda sample: len(set(sample.values)), default=None)
 
 
 @cache

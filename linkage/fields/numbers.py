@@ -1,6 +1,5 @@
-"""Quantities, and positions on the globe."""
+"""Quantities, years of birth, and positions on the globe."""
 
-import re
 from decimal import Decimal
 
 import pyarrow as pa
@@ -8,28 +7,25 @@ import pyarrow.compute as pc
 
 from linkage.errors import InputError
 from linkage.fields.base import FieldType, Sign
-from linkage.fields.dates import Date
+from linkage.fields.dates import BIRTH_HEADER, Date, dates_of
 from linkage.fields.sample import Sample
 from linkage.fields.spelling import Texts, nfkc, replacing, share, where
 from linkage.read.layout import IN_JOB, Layout
 
-HEADER = r"\b(age|alter|edad|eta|idade|leeftijd)\b|price|amount|income|height|weight|cost|salary"
-BIRTH_HEADER = r"^(?!.*weight).*(birth|born|yob|byear|geb[uo]|jahrgang|naiss|nacim|nasc)"
+AGE_HEADER = r"\b(age|alter|edad|eta|idade|leeftijd|alder|wiek|возраст)\d*\b|年[龄齢]|나이"
+HEADER = f"{AGE_HEADER}|price|amount|income|height|weight|cost|salary"
 
 
 class Number(FieldType):
     name = comparator = "number"
     spelt, graded, zero_is_a_value = False, True, True
-    alike_from = 0.95
+    alike_from, parsed = 0.95, True
 
     def recognise(self, sample: Sample) -> Sign:
         if not sample.numeric:
             return Sign.NONE
         measured = sample.share(r"[$€£%]|[.,]\d*[1-9]") > 0.2 or sample.headed(HEADER)
         return Sign.SYNTAX if measured or Date().recognise_piece(sample) == "year" else Sign.NONE
-
-    def is_birth_year(self, header: str) -> bool:
-        return bool(re.search(BIRTH_HEADER, header.lower()))
 
     def clean(self, values: Texts, layout: Layout) -> Texts:
         """
@@ -44,10 +40,48 @@ class Number(FieldType):
         return replacing(r"\.0*$|(\.\d*[1-9])0+$", r"\1")(digits)
 
 
+class BirthYear(Number):
+    """A year of birth, which a file may give as a date, or as an age and an offset."""
+
+    name, comparator = "birth_year", "years"
+    veto, anchors_person = Date.veto, True
+    graded, alike_from = False, FieldType.alike_from
+
+    def recognise(self, sample: Sample) -> Sign:
+        """Only a header can tell: years of joining are spread alike, but may differ in a match."""
+        born = sample.headed(BIRTH_HEADER) and Date().recognise_piece(sample) == "year"
+        return Sign.SYNTAX if born else Sign.NONE
+
+    def extract(self, values: Texts, form: str) -> Texts:
+        """An age is negated, so that the year in which it was given is its offset.
+
+        >>> BirthYear().extract(pa.array(["34", "7.5", "3 months", "?"]), "age").to_pylist()
+        ['-34', '-7', '-0', '']
+        """
+        if form == "date":
+            years = dates_of(values)[:, 0]
+            return pc.if_else(years > 0, pa.array(years).cast(pa.string()), "")
+        if form != "age":
+            raise InputError(f"the form of a birth year is 'age' or 'date', not {form!r}.")
+        infants = replacing(r"(?i)^\s*\d+ ?(m|w|d)[a-z]*\s*$", "0")(values)
+        [years] = pc.extract_regex(infants, r"^\s*(?P<years>\d{1,3})(?:\D|$)").flatten()
+        return pc.binary_join_element_wise("-", years, "").fill_null("")
+
+    def clean(self, values: Texts, layout: Layout | None = None) -> Texts:
+        [years] = pc.extract_regex(values, r"^\s*(?P<years>-?\d{1,4})(?:\D|$)").flatten()
+        return years.cast(pa.int64()).cast(pa.string())
+
+    def shifted(self, values: Texts, years: int) -> Texts:
+        return pc.add(values.cast(pa.int64()), years).cast(pa.string())
+
+    def identifies(self, sample: Sample, people: bool) -> bool:
+        return people
+
+
 class Coordinates(FieldType):
     name, comparator = "coordinates", "distance"
     pieces = ("latitude", r"\blat|breite"), ("longitude", r"\blon|\blng|lange")
-    spelt, graded = False, True
+    spelt, graded, parsed = False, True, True
 
     def recognise(self, sample: Sample) -> Sign:
         pairs = sample.share(r"^\(?-?\d{1,2}\.\d{3,}[,; ]+-?\d{1,3}\.\d{3,}\)?$")

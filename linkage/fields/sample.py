@@ -8,10 +8,17 @@ from functools import cached_property
 from string import ascii_lowercase, digits
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from linkage.fields import spelling
+from linkage.fields.scripts import romanised
 from linkage.fields.spelling import Texts
 
+OTHER_PERSON_HEADER = (
+    r"mother|father|parent|spouse|husband|\bwife|partner|guardian|\bkin\b|\bnok\b|emergency|doctor"
+    r"|\bgp\b|manager|director|\b(mom|mum|dad|mere|pere|mae|pai)\b|mutter|vater|madre|padre|moeder"
+    r"|vader|conjoint|матери|отца|母|父"
+)
 SHAPES = str.maketrans(ascii_lowercase + digits, "a" * 26 + "9" * 10)
 
 
@@ -26,6 +33,11 @@ class Sample:
     def headed(self, pattern: str) -> bool:
         """Whether the header, in lower case and without accents or punctuation, has the pattern."""
         return re.search(pattern, self._plain_header) is not None
+
+    @property
+    def of_another(self) -> bool:
+        """Whether the header says that the values are a relative's or some other person's."""
+        return self.headed(OTHER_PERSON_HEADER)
 
     @cached_property
     def values(self) -> list[str]:
@@ -44,6 +56,13 @@ class Sample:
     @cached_property
     def word_counts(self) -> Counter[str]:
         return Counter(" ".join(self.values).split())
+
+    @cached_property
+    def latin_words(self) -> Counter[str]:
+        """`word_counts` in Latin letters, so that files in two scripts can be compared."""
+        if not pc.string_is_ascii(self.texts).false_count:
+            return self.word_counts
+        return Sample(self.headers, romanised(self.texts)).word_counts
 
     @cached_property
     def length(self) -> float:

@@ -24,7 +24,7 @@ class Text(FieldType):
     def clean(self, values: Texts, layout: Layout) -> Texts:
         return plain(values)
 
-    def identifies(self, sample: Texts, people: bool) -> bool:
+    def identifies(self, sample: Sample, people: bool) -> bool:
         """Beside a person's name, text is a remark. Without one, it is a title or a description."""
         return not people
 

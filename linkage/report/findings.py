@@ -7,6 +7,10 @@ from typing import Any
 from linkage.result import Result
 
 KEY = "quality"
+LATER_SETTINGS = (
+    *("repeats", "anchors", "nests", "placeholders", "enterprises"),
+    *("frequencies", "alternatives", "script", "files"),
+)
 
 
 def basis_of(run: Result) -> str:
@@ -15,7 +19,7 @@ def basis_of(run: Result) -> str:
     # A setting that format 1 lacked counts only where it is set, so that stored digests hold.
     job = run.job.model_dump(mode="json")
     for settings in (job, *job["fields"].values()):
-        for name in ("repeats", "anchors", "nests", "frequencies"):
+        for name in LATER_SETTINGS:
             if settings.get(name) is None:
                 settings.pop(name, None)
     basis = [inputs, job, run.sorter.electre.to_dict()]

@@ -18,6 +18,7 @@ from linkage.resolve.clusters import Clustering, cluster
 from linkage.resolve.one_to_one import availability
 
 NEGLIGIBLE = -7.0  # Log-odds, after all that context could add.
+FIRM_VETO = -3.0  # In a merge, such a pair cancels this many sure ones.
 LEAST_FREE = 0.02  # However complete the overlap seems, some records may have no partner.
 
 
@@ -92,7 +93,13 @@ class Context:
         return float(max(prior + 1e-3, limit))  # The prior is the odds of a random pair.
 
     def weigh(
-        self, left: Ints, right: Ints, own: Floats, known: Known, vetoed: Mask | None
+        self,
+        left: Ints,
+        right: Ints,
+        own: Floats,
+        known: Known,
+        vetoed: Mask | None,
+        firmly_vetoed: Mask | None = None,
     ) -> Posterior:
         """Count each pair's rivals, and then its cluster."""
         log_odds = known.applied(left, right, own + self.shift)
@@ -107,6 +114,8 @@ class Context:
             unaided, _ = self.unaided(left, right, own, vetoed)
             odds, stands_for = spread_verdicts(left, right, odds, verdicts, unaided)
         pull = sigmoid(odds)
+        if firmly_vetoed is not None:
+            pull[firmly_vetoed] = FIRM_VETO
         # A settled match outweighs all other pairs, and a settled nonmatch outweighs even that.
         pull[settled] = np.where(log_odds[settled] > 0, 1e6, -1e12)
         found = self._cluster(left, right, pull, stands_for)

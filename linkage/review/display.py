@@ -10,6 +10,8 @@ from rapidfuzz.distance import Indel, Levenshtein
 
 from linkage.api import Run
 from linkage.arrays import Ints
+from linkage.fields.organisations import LegalForm
+from linkage.job import Field
 from linkage.originals import read_inputs
 from linkage.read import find_column
 
@@ -24,16 +26,14 @@ def field_values(run: Run) -> pa.Table:
 
     Columns that the job leaves out stay hidden, unless it has no fields at all.
     """
-    tables = read_inputs(run)
+    # Ltd is shown with the name that it ends.
+    fields = {n: f for n, f in run.job.fields.items() if not isinstance(f.type, LegalForm)}
     shown = []
-    for file, table in enumerate(tables):
-        fields = {
-            name: [find_column(table, column) for column in field.columns_in(file)]
-            for name, field in run.job.fields.items()
-        } or {header: [header] for header in table.column_names}
-        place = {name: [table.column_names.index(h) for h in fields[name]] for name in fields}
-        names = sorted(fields, key=place.__getitem__)
-        shown.append(pa.table({name: _joined(table, fields[name]) for name in names}))
+    for file, table in enumerate(read_inputs(run)):
+        own = fields or {header: Field(columns=[header]) for header in table.column_names}
+        headers = {n: [find_column(table, c) for c in f.columns_in(file)] for n, f in own.items()}
+        names = sorted(own, key=lambda name: [*map(table.column_names.index, headers[name])])
+        shown.append(pa.table({n: _written(table, headers[n], own[n], file) for n in names}))
     values = pa.concat_tables(shown, promote_options="default")
     return pa.table([column.fill_null("") for column in values], values.column_names)
 
@@ -131,6 +131,11 @@ class Display:
         return np.where(2 * empty >= len(fields), -1, codes)
 
 
-def _joined(table: pa.Table, headers: list[str]) -> pa.ChunkedArray:
+def _written(table: pa.Table, headers: list[str], field: Field, file: int) -> pa.ChunkedArray:
     parts = [table[header].fill_null("") for header in headers] or [pa.repeat("", len(table))]
+    if field.type.personal_name and (form := field.layout(file).form):
+        return pa.chunked_array([field.type.extract(parts[0].combine_chunks(), form)])
+    if field.alternatives:
+        lists = pc.binary_join_element_wise(*parts, "; ")
+        return pc.utf8_trim(pc.replace_substring_regex(lists, "(; )+", "; "), "; ")
     return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*parts, " "))

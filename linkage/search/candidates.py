@@ -1,8 +1,5 @@
 """One query and its candidates, as a small linkage that the model's stages can take."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,7 +7,7 @@ import pyarrow.compute as pc
 from linkage.arrays import Ints
 from linkage.classify.known import Known
 from linkage.classify.weights import MatchWeights
-from linkage.clean.column import Column
+from linkage.clean.column import Column, Counted
 from linkage.clean.records import Records
 from linkage.compare.fields import Comparer
 from linkage.compare.vectors import EXACT, MISSING, Vectors
@@ -22,17 +19,6 @@ from linkage.stages import Pairs
 
 BACKGROUND = 200
 Values = dict[str, tuple[str | None, int]]  # A query's values, each with its count in the register.
-
-
-@dataclass(frozen=True)
-class Excerpt(Column):
-    """A few of a column's values, counted as in the whole column."""
-
-    held: np.ndarray
-
-    @cached_property
-    def counts(self) -> Ints:
-        return self.held
 
 
 def query_pairs(
@@ -71,7 +57,7 @@ def _excerpt(column: Column, value: str | None, count: int, candidates: Ints) ->
     rest = (column.counts.sum() - counts.sum()) / max(len(others), 1)
     if own >= 0:
         counts[own] += 1
-    return Excerpt(
+    return Counted(
         pa.concat_arrays([values, column.values.take(others)]),
         np.append(own, np.where(codes < 0, -1, np.searchsorted(present, codes))),
         np.append(counts, np.full(len(others), rest)),

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from linkage.api import LinkageModel
 from linkage.clean.column import Column
 from linkage.clean.sources import Source, read_sources
-from linkage.clean.standardise import standardise
+from linkage.clean.standardise import Cleaning, standardise
 from linkage.errors import InputError, suggest
+from linkage.fields.layout import FieldLayout
 from linkage.job import Field, Job
 
 
@@ -30,15 +32,20 @@ def read_queries(queries: Any, job: Job) -> Source:
     return source
 
 
-def clean_queries(source: Source, fields: dict[str, Field]) -> tuple[dict[str, Column], list[str]]:
+def clean_queries(
+    source: Source, fields: dict[str, Field], model: LinkageModel
+) -> tuple[dict[str, Column], list[str]]:
     """A column for each field, and the headers that belong to none."""
     headers = {header.casefold(): header for header in source.columns}
     columns, used = {}, set()
     for name, field in fields.items():
-        found = [[headers.get(h.casefold()) for h in way] for way in _spellings(name, field)]
-        whole = [way for way in found if all(way) or not field.type.pieces]
-        given = max(([h for h in way if h] for way in whole), key=len, default=[])
-        columns[name] = _cleaned(source, given, field)
+        given, layout = list[str](), FieldLayout()
+        for way, written in _spellings(name, field):
+            found = [headers[h.casefold()] for h in way if h.casefold() in headers]
+            if len(found) > len(given) and (len(found) == len(way) or not field.type.pieces):
+                given, layout = found, written
+        how = Cleaning(field, layout, model.job.placeholders_in, model.sorter.weights.format_1)
+        columns[name] = _cleaned(source, given, how)
         used.update(given)
     if not used:
         known = _headers(fields)
@@ -50,22 +57,26 @@ def unused_column(header: str, fields: dict[str, Field]) -> str:
     return f"The queries' column {header!r} is not searchable. {suggest(header, _headers(fields))}"
 
 
-def _spellings(name: str, field: Field) -> list[list[str]]:
+def _spellings(name: str, field: Field) -> list[tuple[list[str], FieldLayout]]:
     """A field goes by its columns in any of the job's files, or by its own name."""
     files = len(field.columns) if field.columns and isinstance(field.columns[0], list) else 1
-    return [*(field.columns_in(file) for file in reversed(range(files))), [name]]
+    ways = [
+        (field.columns_in(n), field.layout(n))
+        for n in reversed(range(max(files, len(field.files or []))))
+    ]
+    return [*ways, ([name], FieldLayout())]
 
 
 def _headers(fields: dict[str, Field]) -> list[str]:
-    return sorted({h for n, f in fields.items() for way in _spellings(n, f)[:-1] for h in way})
+    return sorted({h for n, f in fields.items() for way, _ in _spellings(n, f)[:-1] for h in way})
 
 
-def _cleaned(source: Source, headers: list[str], field: Field) -> Column:
+def _cleaned(source: Source, headers: list[str], how: Cleaning) -> Column:
     """Clean each distinct value once, so that none is taken for a placeholder by being common."""
     if not headers or len(source.ids) < 2:
-        return standardise(source, headers, field.type, [])
+        return standardise(source, headers, how, [])
     codes = np.array([source.columns[header].codes for header in headers])
     _, rows, which = np.unique(codes, axis=1, return_index=True, return_inverse=True)
     columns = {header: source.columns[header].take(rows) for header in headers}
     distinct = replace(source, ids=source.ids.take(rows), columns=columns)
-    return standardise(distinct, headers, field.type, []).take(which.ravel())
+    return standardise(distinct, headers, how, []).take(which.ravel())

@@ -19,7 +19,7 @@ from linkage.clean.column import Column
 from linkage.clean.prepare import prepare
 from linkage.clean.records import Records
 from linkage.clean.sources import read_sources
-from linkage.clean.standardise import PLACEHOLDER
+from linkage.clean.stock_values import STOCK_VALUE
 from linkage.errors import InputError
 from linkage.job import RESERVED_NAMES, Job, Pass
 from linkage.options import Settings, named_keywords
@@ -88,8 +88,9 @@ class Register:
             if learned:
                 sorter, origin = learned, "learned from the queries"
         notes: list[str] = []
+        format_1 = bool(sorter and sorter.weights.format_1)
         bare = job.of_first_input().completed(groups=[], household=[], swaps=[])
-        roster, records, own, _ = prepare([register], bare, notes)
+        roster, records, own, _ = prepare([register], bare, notes, format_1=format_1)
         if not any(len(column.values) for column in records.columns.values()):
             raise InputError("The register has no values that tell records apart. Check the file.")
         if sorter is None or job.passes is None:
@@ -149,7 +150,7 @@ class Register:
         check_options(k, expected)
         source = read_queries(queries, self.job)
         fields = {name: self.job.fields[name] for name in self.records.fields}
-        columns, unused = clean_queries(source, fields)
+        columns, unused = clean_queries(source, fields, self.model)
         for header in unused:
             if isinstance(queries, Mapping):
                 raise InputError(unused_column(header, fields))
@@ -185,7 +186,7 @@ class Register:
 
     def _without_placeholders(self, name: str, column: Column) -> Column:
         """One query cannot show that `unknown` is a gap. It is, if no record has it as a value."""
-        stock = pc.match_substring_regex(column.values, PLACEHOLDER)
+        stock = pc.match_substring_regex(column.values, STOCK_VALUE)
         if not stock.true_count or self.job.fields[name].type.zero_is_a_value:
             return column
         gap = pc.and_(stock, self._holders(name, column) == 0)

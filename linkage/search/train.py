@@ -11,6 +11,7 @@ from linkage.clean.groups import infer_groups
 from linkage.clean.infer import infer_fields
 from linkage.clean.records import Records
 from linkage.clean.sources import read_sources
+from linkage.clean.standardise import Cleaner
 from linkage.fields import FieldType
 from linkage.job import Job
 from linkage.pipeline import run_job
@@ -46,7 +47,7 @@ def from_examples(register: Any, examples: Any, job: Job, learn: bool) -> tuple[
     if {*map(str.casefold, queries.columns)} <= {*map(str.casefold, source.columns)}:
         return job, None
     # The register's other columns are still to be inferred: later queries may have them.
-    return job.completed(fields=infer_fields([source, queries], job, [])), None
+    return job.completed(fields=infer_fields(Cleaner([source, queries], job), [])), None
 
 
 def link_damaged_copy(records: Records, job: Job) -> Run:
@@ -68,7 +69,11 @@ def link_damaged_copy(records: Records, job: Job) -> Run:
         values = column.take(originals[name]).texts().to_pylist()
         damaged = [_damaged(value, records.types[name], random) for value in values]
         copies[name] = pa.array(damaged, pa.string())
-    fields = {n: f.model_copy(update={"columns": [n]}) for n, f in records.fields.items()}
+    # The values are clean already.
+    as_they_are = {"files": None, "script": None}
+    fields = {
+        n: f.model_copy(update={"columns": [n]} | as_they_are) for n, f in records.fields.items()
+    }
     job = job.completed(id="", files=[Layout(decimal=".")], ignore=[], infer_fields=False)
     job = job.completed(fields=fields, **ALONE)
     return run_job([pa.table(register), pa.table(copies)], {"job": job})

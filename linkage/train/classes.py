@@ -42,6 +42,7 @@ class Classes:
     anchors: Anchors
     names: tuple[str, ...]  # Of the compared fields.
     trusted: Collection[str]  # The fields that are known to describe the entity.
+    with_twins: bool = True  # Not if nothing could tell them from matches.
 
     @cached_property
     def own(self) -> list[int]:
@@ -65,7 +66,7 @@ class Classes:
     @cached_property
     def rows(self) -> Ints:
         """Classes x fields."""
-        twins = self.own if self.anchors.people else []
+        twins = self.own if self.anchors.people and self.with_twins else []
         relatives = np.arange(MATCHES, MATCHES + RELATIVES)
         of_class = np.r_[: self.twin, np.tile(relatives, len(twins))]
         rows = np.repeat(of_class[:, None], len(self.names), axis=1)
@@ -149,9 +150,10 @@ class Classes:
         """Branches share a firm's details, but two works of one title share only common values.
 
         Without this, the copies of a work that spell its authors differently would be namesakes.
+        So would a woman's records under two surnames, where no birth date says otherwise.
         """
         types = self.records.types
-        if not self._of_works:
+        if not (self._of_works or (self.anchors.people and len(self.own) == 1)):
             return []
         return [
             field

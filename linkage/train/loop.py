@@ -12,6 +12,7 @@ from linkage.arrays import Floats, Mask
 from linkage.blocking import Blocked, MoreLabels, block, one_blas_thread
 from linkage.classify.assign import Scores
 from linkage.classify.electre_tri import Sorter
+from linkage.classify.known import CERTAIN
 from linkage.classify.weights import MatchWeights
 from linkage.compare.candidates import UNBLOCKED
 from linkage.engine import in_chunks
@@ -84,11 +85,18 @@ def _train(
     posterior = stages.in_context(vectors, weights, own)
     if found.mixture and context.rivalled:
         at = at[~_doubles(own[at], posterior.of(at))]
+    elif found.mixture:
+        if found.job.hides_namesakes:
+            posterior = _not_lowered(posterior, own, weights.any_veto(pairs.vectors))
+        # A father and his son differ in Jr alone. The veto parts them, so the fields need not.
+        at = at[~weights.any_veto(pairs.vectors[at], firm=True) | (own[at] < 0)]
     loose = pairs.passes[at] >= sum(not one["leftover"] for one in found.yields)
     visible = np.where(loose, np.float32(found.leftover_share), 1)
     # Without rivals no pair is a sure nonmatch, and more rounds would only repeat a guess.
     rounds = min(PAIR_ROUNDS // (len(pairs) + 1), MOST_ROUNDS) if context.rivalled else 1
-    sharpening = SHARPENING if context.clustered and not found.job.hides_namesakes else 1
+    # Doubt that the mixture has about a father and son is not a merge's to average away.
+    doubting = found.job.hides_namesakes and not weights.namesakes
+    sharpening = SHARPENING if context.clustered and not doubting else 1
     for step in range(max(rounds, 1)):
         if step:
             posterior = stages.in_context(vectors, weights, own)
@@ -99,7 +107,8 @@ def _train(
         own = sorter.log_odds(pairs.vectors)
     assert fit
     if len(vectors.known.keys) and (fit := recalibrated(fit, sorter, vectors, own, -offset, seed)):
-        sorter = _sorter(fit, weights, context, offset)
+        # Verdicts show how many namesakes there are, so none is supposed beside them.
+        sorter = _sorter(fit, replace(weights, namesakes=0), context, offset)
         own = sorter.log_odds(pairs.vectors)
     if classifier is not None:
         fitted = fit_classifier(
@@ -113,6 +122,16 @@ def _sorter(fit: Fit, weights: MatchWeights, context: Context, offset: float) ->
     lowest = offset - fit.slope * fit.model.cutting_level
     most_context = MOST_FROM_CLUSTER - lowest if context.clustered else -offset
     return Sorter.build(weights, fit, offset, most_context)
+
+
+def _not_lowered(posterior: Posterior, own: Floats, vetoed: Mask) -> Posterior:
+    """A pair that loses to a cluster will lose again in context, so its fields need not learn to.
+
+    This matters where one anchor leaves many pairs near even odds.
+    """
+    barred = vetoed | (posterior.log_odds <= -CERTAIN)
+    raised = np.maximum(posterior.log_odds, own)
+    return replace(posterior, log_odds=np.where(barred, posterior.log_odds, raised))
 
 
 def _doubles(own: Floats, posterior: Posterior) -> Mask:

@@ -74,6 +74,12 @@ class MixtureFit:
         return bool(related.sum() > max(self.sizes[:MATCHES].sum() / 10, 1))
 
     @property
+    def supposed_twins(self) -> float:
+        """The pairs of twins, or of fathers and namesake sons, that so many relatives suggest."""
+        relatives = self.sizes[MATCHES:][:RELATIVES].sum()
+        return float(USUAL_TWINS * relatives) if self.classes.anchors.people else 0
+
+    @property
     def notes(self) -> list[str]:
         """What the anchors could not settle."""
         anchors, sizes = self.classes.anchors, self.sizes

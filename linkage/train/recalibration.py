@@ -44,7 +44,8 @@ def recalibrated(
     seed: int,
 ) -> electre.Fit | None:
     """None if there are no fair verdicts. `lift` is what having no rival adds to `own`."""
-    pairs, weights, unrivalled = vectors.candidates, sorter.weights, own + np.float32(lift)
+    pairs, weights = vectors.candidates, sorter.weights
+    unrivalled = weights.doubted(own + np.float32(lift))
     at, classes = fair_verdicts(vectors, unrivalled)
     if len(at) == 0:
         return None
@@ -59,9 +60,11 @@ def recalibrated(
         Posterior(unrivalled),
         np.ones(len(pairs)),
         weights,
-        lambda some: sorter.log_odds(some) + lift,
+        lambda some: weights.doubted(sorter.log_odds(some) + lift),
         seed,
     )
+    if weights.namesakes:  # The profile is to hold that doubt itself from now on.
+        fit = fit_electre(prior, weights, fit)
     # An example's information is p(1 - p), which is 1/4 at even odds.
     p = fit.probability(fit.model.credibility(prior.criteria)[:, 0])
     weight *= max(4 * prior.weights @ (p * (1 - p)) / PRIOR_VERDICTS, 1)

@@ -12,12 +12,14 @@ from linkage.classify.fellegi_sunter import FellegiSunter, levels, tally
 from linkage.classify.known import Known
 from linkage.classify.weights import Group, MatchWeights
 from linkage.clean.anchors import lone_anchor
-from linkage.clean.groups import collision, evidence_cap, identifying_fields, repeated_fields
+from linkage.clean.coincidence import collision
+from linkage.clean.exact_links import MOST_COLLISION
+from linkage.clean.groups import evidence_cap, identifying_fields, repeated_fields
 from linkage.clean.records import Anchors, Records, pair_count
 from linkage.compare.candidates import Candidates
 from linkage.compare.name_changes import NameChanges
 from linkage.compare.vectors import Compare, Vectors
-from linkage.fields.base import CLOSE
+from linkage.fields.base import CLOSE, Veto
 from linkage.job import RESERVED_NAMES, Job
 from linkage.resolve.context import Context
 from linkage.resolve.households import FIELD
@@ -30,7 +32,9 @@ from linkage.train.mixture import MixtureFit
 SAMPLE_RECORDS, SAMPLE_PAIRS, RANDOM_PAIRS = 8000, 500_000, 30_000
 ROUNDS, TOLERANCE = 40, 0.002
 MIXTURE_TOLERANCE = 0.0001  # Its small classes go on moving after the number of links has settled.
-MOST_VETOED = 0.04  # Of the matches.
+# Shares of the matches. A veto is for what is rare in a match, or it would only hinder.
+# A firm one is dropped only if the files must mean different things by the field.
+MOST_VETOED, MOST_FIRMLY_VETOED = 0.04, 0.4
 
 
 def estimate_weights(
@@ -62,13 +66,14 @@ def estimate_weights(
         rivals = replace(context, links=links).rivals(sample.left, sample.right, log_odds, stop)
         return rivals.probability
 
+    hidden = not context.rivalled and _hides_sons(records, job, anchors)
     fit: LoneAnchorFit | MixtureFit | None = None
     if lone_anchor(anchors, records):
         [anchor] = anchors.own
         fit = LoneAnchorFit(vectors, totals, total, anchor, records.types[anchor].free_text)
     elif anchors.own:
         groups = [group for group in job.groups or [] if set(group) <= set(vectors.names)]
-        classes = Classes(records, anchors, vectors.names, _trusted(records, job))
+        classes = Classes(records, anchors, vectors.names, _trusted(records, job), not hidden)
         fit = MixtureFit(classes, vectors, totals, total, links, groups, job.seed)
 
     def expected_matches(weights: MatchWeights) -> Floats:
@@ -88,17 +93,34 @@ def estimate_weights(
         ROUNDS,
         MIXTURE_TOLERANCE if fit else TOLERANCE,
     )
-    # A veto is for what is rare in a match. Where names change freely, it would only hinder.
-    most, identifiers = MOST_VETOED * matched.sum() + 5, _identifiers(records, weights)
-    kept, notes = [], fit.notes if fit else []
+    # Where no rival speaks against them, twins and namesake sons may be among the matches.
+    twins = fit.supposed_twins if isinstance(fit, MixtureFit) and not context.rivalled else 0
+    vetoes, notes = _vetoes(records, weights, vectors, matched, twins)
+    namesakes = twins / (matched.sum() + 1) if hidden else 0
+    weights = replace(weights, vetoes=vetoes, namesakes=float(namesakes))
+    return Estimated(weights, fit.mixture if fit else None, [*(fit.notes if fit else []), *notes])
+
+
+def _hides_sons(records: Records, job: Job, anchors: Anchors) -> bool:
+    """Whether a son of his father's name would share all else, as he does an address."""
+    shared = {*anchors.own, *anchors.family, *chain(*job.groups or [])}
+    telling = (collision(c) < MOST_COLLISION for n, c in records.columns.items() if n not in shared)
+    return anchors.people and len(anchors.own) == 1 and not any(telling)
+
+
+def _vetoes(
+    records: Records, weights: MatchWeights, vectors: Vectors, matched: Floats, twins: float
+) -> tuple[tuple[Veto, ...], list[str]]:
+    """Those that bar few matches beyond the supposed `twins`, and notes on the others."""
+    kept, notes = [], []
     for veto, vetoed in zip(weights.vetoes, weights.vetoed(vectors), strict=True):
-        if matched @ vetoed < most:
-            kept.append(replace(veto, fields=veto.fields + identifiers))
+        most = MOST_FIRMLY_VETOED if veto.firm else MOST_VETOED
+        if matched @ vetoed < most * matched.sum() + 5 + twins:
+            kept.append(veto if veto.firm else replace(veto, unless=_identifiers(records, weights)))
         else:
             share = f"{matched @ vetoed / matched.sum():.0%} of matches"
             notes.append(f"There is no veto on the {veto.name}, as {share} differ in it.")
-    weights = replace(weights, vetoes=tuple(kept))
-    return Estimated(weights, fit.mixture if fit else None, notes)
+    return tuple(kept), notes
 
 
 def _untrained(

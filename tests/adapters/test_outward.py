@@ -103,6 +103,7 @@ def test_every_comparator_is_a_feature(Compare, method):
     values = {
         "date": ["1984-03-17", "2001-11-30"],
         "number": [12.5, 7000],
+        "years": [1984, 2001],
         "distance": ["51.5074, -0.1278", "40.7128, -74.0060"],
     }.get(method, ["Anna Müller", "Иван Петров"])
     frame = pd.DataFrame({"x": [values[0], *values, " ", None]})

@@ -7,7 +7,7 @@ import pytest
 from linkage import InputError
 from linkage.clean.prepare import prepare
 from linkage.clean.sources import read_sources
-from linkage.clean.standardise import standardise
+from linkage.clean.standardise import Cleaning, standardise
 from linkage.fields import FIELD_TYPES
 from linkage.job import Job
 from tests.support import two_files
@@ -16,7 +16,7 @@ from tests.support import two_files
 def cleaned(kind, *columns):
     """Each record's value, and the notes."""
     (source,), notes = read_sources([pd.DataFrame(dict(enumerate(columns)))], Job()), []
-    column = standardise(source, list(source.columns), FIELD_TYPES[kind], notes)
+    column = standardise(source, list(source.columns), Cleaning.of_kind(kind), notes)
     return column.texts().to_pylist(), " ".join(notes)
 
 

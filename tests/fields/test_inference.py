@@ -9,6 +9,7 @@ import pytest
 import linkage
 from linkage.clean.infer import infer_fields
 from linkage.clean.sources import read_sources
+from linkage.clean.standardise import Cleaner
 from linkage.job import Job
 from tests.support import f1, numbered, pairs, truth
 
@@ -64,10 +65,14 @@ def laid_out(layout, count, seed):
     return rows[[*forms.values()]].set_axis([*forms], axis=1), forms
 
 
+def fields_of(frames):
+    return infer_fields(Cleaner(read_sources(frames, Job()), Job()), [])
+
+
 def inferred(layouts, count):
     """Each field as `first+last/full: full_name`."""
     frames, forms = zip(*(laid_out(one, count, n) for n, one in enumerate(layouts)), strict=True)
-    fields = infer_fields(read_sources(frames, Job()), Job(), [])
+    fields = fields_of(frames)
 
     def described(field):
         sides = ("+".join(map(form.get, field.columns_in(n))) for n, form in enumerate(forms))
@@ -85,7 +90,10 @@ CASES = {
         "last: name, dotted/iso: date, street: address, zip: code, town: name"
     ),
     ("full town", "town last first"): "full/first+last: full_name, town: name",
-    ("Vorname=first Name=last", "Name=inverted"): "last+first/inverted: full_name",
+    (
+        "Vorname=first Name=last",
+        "Name=inverted",
+    ): "first/inverted: given_name, last/inverted: surname",
     ("first last", "last first", "full"): "first+last/full: full_name",
     ("Tag=day Monat=month Jahr=year", "born=iso"): "year+month+day/iso: date",
     ("iso", "month day year"): "iso/year+month+day: date",
@@ -94,9 +102,9 @@ CASES = {
     ("address", "town zip house street"): "address/street+house+zip+town: address",
     ("position", "lon lat"): "position/lat+lon: coordinates",
     ("Breite=lat Länge=lon",) * 2: "lat+lon: coordinates",
-    ("tel=phone mail", "mail mobile=abroad"): "phone/abroad: code, mail: code",
+    ("tel=phone mail", "mail mobile=abroad"): "phone/abroad: phone, mail: email",
     ("ssn=national Alter=age", "tax=national age=age"): "national: code, age: number",
-    ("firm price", "euros firm"): "firm: text, price/euros: number",
+    ("firm price", "euros firm"): "firm: organisation, firm: legal_form, price/euros: number",
     ("tags", "tags"): "tags: list",
     ("last sex=sex", "last sex=sex_code"): "last: name",
     ("last created_at=time",) * 2: "last: name",
@@ -146,5 +154,5 @@ def test_any_layout_is_inferred_whatever_its_order_and_case(seed):
         frame.iloc[1:, 1] = ""
         frames.append(frame.reset_index(drop=True))
     changed = [frame.iloc[::-1, ::-1].map(str.lower) for frame in frames]
-    first, second = (infer_fields(read_sources(f, Job()), Job(), []) for f in (frames, changed))
+    first, second = (fields_of(f) for f in (frames, changed))
     assert first == second

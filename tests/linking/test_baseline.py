@@ -13,7 +13,8 @@ def test_the_baseline_is_cut_by_its_probability_in_context():
 
 
 def test_the_baseline_keeps_to_a_clerical_budget():
-    options = {"method": "fellegi-sunter", "many": True}  # So that no tie takes up the budget.
+    # So that no tie takes up the budget, between rivals or among vetoed pairs.
+    options = {"method": "fellegi-sunter", "many": True, "anchors": []}
     for budget in (25, 50):
         links = linkage.link(*two_files(*FILES), clerical_budget=budget, **options).links
         assert 0.8 * budget <= len(pairs(links, "possible")) <= budget

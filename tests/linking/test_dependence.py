@@ -43,7 +43,7 @@ def test_a_town_adds_nothing_to_its_postcode(voters, run):
 def test_a_changed_surname_costs_a_man_more(voters, run):
     a, b = (frame.set_index("id") for frame in voters)
     both = [n for n in range(3000, 9000) if a.loc[f"a{n}"].equals(b.loc[f"b{n}"])]
-    b.loc[[f"b{n}" for n in both[::10]], "surname"] = "QUIXZYPPE"
+    b.loc[[f"b{n}" for n in both[::10]], "surname"] = [f"QUIXZYPPE{n}" for n in both[::10]]
     changed = run.model.link(a.reset_index(), b.reset_index())
     rows = changed.roster.pair_rows(changed.candidates.left, changed.candidates.right)
     at = np.isin(rows[0], both[::10]) & (rows[1] - rows[0] == 6000)

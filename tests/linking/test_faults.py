@@ -79,7 +79,7 @@ def test_a_faulty_job_is_explained(link_with, tmp_path, job):
         "seed = 9223372036854775807",
         "[fields.x]\ncolumns = []",
         '[fields.x]\ncolumns = [["surname"], []]',
-        *(FIELD + f'kind = "{kind}"' for kind in ("date", "number", "coordinates", "list")),
+        FIELD + 'kind = "list"',
         *(FIELD + f'comparator = "{name}"' for name in ("date", "number", "distance")),
     ],
 )

@@ -91,7 +91,7 @@ def test_comparisons_are_the_linkers(register, people):
     )
     place = pd.Series(np.arange(count), people[0].id.to_numpy()[records.rows[1:] - 1])
 
-    columns, _ = clean_queries(read_queries(query, job), job.fields)
+    columns, _ = clean_queries(read_queries(query, job), job.fields, register.model)
     ((values, hashes),) = register._each(columns)
     candidates = register.blocks.shortlist(hashes)
     weights = register.model.sorter.weights

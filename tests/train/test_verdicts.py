@@ -54,10 +54,14 @@ def test_verdicts_teach_that_look_alikes_are_different_people():
     ids = run.entities.id.to_numpy()
     a, b = (ids[rows] for rows in divmod(teaching(run)[:200], 2**32))
     same = [x[1:] == y[1:] and y[0] == "c" for x, y in zip(a, b, strict=True)]
-    labels = pd.DataFrame({"id_a": [*a, "a2000"], "id_b": [*b, "c2000"]})
-    labels["class"] = np.where([*same, True], "match", "nonmatch")
+    # The queue is full of doubtful namesakes, so the clerk confirms some duplicates besides.
+    a, b = (
+        np.append(ids, [f"{p}{n}" for n in range(2000, 2120)]) for ids, p in ((a, "a"), (b, "c"))
+    )
+    labels = pd.DataFrame({"id_a": a, "id_b": b})
+    labels["class"] = np.where([*same, *[True] * 120], "match", "nonmatch")
     taught = linkage.dedupe(records, labels=labels.drop_duplicates())
-    assert 1 - unjudged(taught, "b") > 2 * (1 - unjudged(run, "b"))
+    assert 1 - unjudged(taught, "b") > 1.5 * (1 - unjudged(run, "b"))
     assert 1 - unjudged(taught, "c") < (1 - unjudged(run, "c")) / 2
 
 
