@@ -35,7 +35,7 @@ TARGETS = {
 
 
 FURTHER = ["chicago_childcare", "patentsview", "made_episodes", "made_businesses", "shiw"]
-FURTHER += ["patstat", "affiliations"]
+FURTHER += ["patstat", "affiliations", "made_russian", "made_chinese", "made_korean"]
 HELD_OUT = ["congress", "baseball", "cora", "amazon_google"]  # Score them, but read no error.
 TAUGHT = ["chicago_childcare", "patstat", "affiliations", "splink_historical_50k", "shiw"]
 TAUGHT += ["cora", "amazon_google"]
