@@ -16,10 +16,11 @@ from linkage.errors import InputError
 from linkage.job import Job
 from linkage.options import ApplyOptions, job_of, named_keywords
 from linkage.originals import typed_ids_of
-from linkage.read import Source
+from linkage.read import Source, held
 from linkage.report.explain import Explanation, explain
 from linkage.result import Result
 from linkage.stages import ComparisonVectors, Decisions, Entities, Pairs
+from linkage.store.export import export_tables
 from linkage.store.model_file import load_model, save_model
 from linkage.store.run_folder import read_run, write_run
 from linkage.summary import summarise
@@ -199,6 +200,27 @@ class Run(Result):
         write_run(self, out, written | {"joined": joined, "households": households}, keep)
         return Path(out).expanduser()
 
+    def export(
+        self,
+        database: str | Path,
+        *,
+        links: str = "links",
+        entities: str = "entities",
+        replace: bool = False,
+    ) -> None:
+        """Write the links and the entities as tables of a database, both or neither.
+
+        Parameters
+        ----------
+        database
+            A PostgreSQL URL, or an SQLite or DuckDB file, which is made if need be.
+        links, entities
+            The tables' names, perhaps as `schema.table`. An empty name leaves that table out.
+        replace
+            Replace tables of those names. Otherwise they are an error.
+        """
+        export_tables(self, database, links, entities, replace)
+
     @classmethod
     def load(cls, folder: str | Path, inputs: Sequence[Source] | None = None) -> "Run":
         """Open a saved run. `inputs` stand in for files that have moved, or for frames."""
@@ -207,7 +229,7 @@ class Run(Result):
             return run
         if len(inputs) != len(run.inputs):
             raise InputError(f"The run had {len(run.inputs)} inputs. Give them all, in order.")
-        run = replace(run, inputs=inputs)
+        run = replace(run, inputs=[*map(held, inputs)])
         return replace(run, roster=replace(run.roster, typed_ids=typed_ids_of(run)))
 
     def __repr__(self) -> str:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from types import ModuleType
 
 
 class InputError(ValueError):
@@ -17,3 +19,13 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     choices = list(choices)
     close = get_close_matches(word, choices, n=1)
     return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(choices)}."
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """A library that only some users need."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(
+            f"this format needs an extra: pip install 'electre-linkage[{extra}]'"
+        ) from None

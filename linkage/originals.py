@@ -1,13 +1,21 @@
 """What a run shows of the records themselves. It keeps no values, so it reads its inputs again."""
 
-from pathlib import Path
+import re
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from linkage.errors import InputError
-from linkage.read import file_digest, read_table, table_digest
+from linkage.read import (
+    Layout,
+    address_of,
+    files_of,
+    read_table,
+    source_digest,
+    source_name,
+    table_digest,
+)
 from linkage.read.frames import from_pandas, typed_ids
 from linkage.result import Result
 
@@ -18,18 +26,31 @@ def read_inputs(run: Result) -> list[pa.Table]:
     for file, (data, described) in enumerate(zip(run.inputs, run.info["inputs"], strict=True)):
         if data is None:
             raise InputError(
-                f"Input {described['name']} was a data frame, which a run does not keep. "
+                f"Input {described['name']} was a data frame or a pipe, which a run does not keep. "
                 "Pass the frames as inputs=, or save them as Parquet and name each with --input."
             )
-        path = Path(data).expanduser() if isinstance(data, str | Path) else None
-        if path and not path.exists():
-            raise InputError(f"{data}: there is no such file. Name each input with --input.")
-        tables.append(read_table(data, run.job.layout(file), id_column=described["id"] or None))
-        # A frame is known by its content, so a file that holds the same can stand in for it.
-        digest = file_digest(path) if path and described["path"] else table_digest(tables[-1])
-        if digest != described["sha256"]:
+        if address_of(data) and files_of(data) == []:
+            raise InputError(
+                f"{source_name(data)}: there is no such file. Name each input with --input."
+            )
+        table = read_table(data, _layout_as_read(run, file), described["id"])
+        # All but a single file are known by their records, so any source of those can stand in.
+        if described["sha256"] != source_digest(data, table) and (
+            described["sha256"] != table_digest(table)
+        ):
             raise InputError(f"{described['path'] or described['name']} has changed since the run.")
+        tables.append(table)
     return tables
+
+
+def _layout_as_read(run: Result, file: int) -> Layout:
+    """Format 1 kept a row of totals, and guessed encodings in another way, which its notes give."""
+    layout = run.job.layout(file)
+    if run.info.get("format") != 1:
+        return layout
+    guess = rf"{re.escape(run.roster.names[file])}: it is not UTF-8, and was read as (\S+)"
+    guessed = (found[1] for note in run.info["warnings"] if (found := re.match(guess, note)))
+    return layout.model_copy(update={"totals": False, "encoding": next(guessed, layout.encoding)})
 
 
 def typed_ids_of(run: Result) -> list[Any]:

@@ -9,7 +9,7 @@ from linkage.blocking import Blocked, MoreLabels
 from linkage.classify.assign import Scores
 from linkage.errors import InputError
 from linkage.options import FitOptions, named_keywords
-from linkage.read import Source
+from linkage.read import Source, held
 from linkage.train.loop import fit_sorter
 
 
@@ -80,7 +80,9 @@ def as_model(model: LinkageModel | str | Path) -> LinkageModel:
 def _fit(
     inputs: Sequence[Any], options: FitOptions, more_labels: MoreLabels | None = None
 ) -> tuple[LinkageModel, Blocked, Scores]:
-    sorter, blocked, scores = fit_sorter(inputs, options, more_labels)
+    # Fitting may read its inputs more than once.
+    options = options | {"labels": held(options.get("labels"))}
+    sorter, blocked, scores = fit_sorter([*map(held, inputs)], options, more_labels)
     # A MultiIndex names these records, so unlike an algorithm it cannot serve for others.
     objects = {
         name: given

@@ -13,7 +13,7 @@ from linkage.errors import InputError
 from linkage.mode import Mode
 from linkage.originals import read_inputs
 from linkage.pipeline import Options, run_job
-from linkage.read import Source, file_digest, read_table
+from linkage.read import Source, file_digest, held, read_table
 from linkage.read.formulas import from_spreadsheet
 from linkage.review.apply import CLERK, reviewed, unreviewed
 from linkage.review.verdicts import Verdicts
@@ -22,9 +22,10 @@ from linkage.store.output import locate, read_run_file
 from linkage.store.verdict_log import LOG, read_log
 
 
-def run_for_folder(inputs: Sequence[Path], out: Path, options: Options) -> Run:
+def run_for_folder(inputs: Sequence[Source], out: Path, options: Options) -> Run:
     """Run with what `out` already holds: verdicts, and the stages of an interrupted run."""
     folder, standing = locate(out).resolve(), list[Verdicts]()
+    inputs = [*map(held, inputs)]
     options["resume"] = folder.with_name(f".{folder.name}.resume")
 
     def with_verdicts(known: Known, prepared: Prepared) -> tuple[Known, Known]:

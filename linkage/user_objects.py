@@ -72,7 +72,8 @@ class Frames:
 
     def _frame(self, source: Any, file: int) -> pd.DataFrame:
         if not isinstance(source, pd.DataFrame):
-            return read_table(source, self.job.layout(file)).to_pandas().set_axis(self._ids(file))
+            table = read_table(source, self.job.layout(file), self.roster.files[file]["id"])
+            return table.to_pandas().set_axis(self._ids(file))
         usable = source.index.is_unique and source.index.nlevels == 1
         return source.copy() if usable else source.set_axis(self._ids(file))
 

@@ -10,6 +10,8 @@ from benchmarks.make_population import observe, population
 from linkage import InputError
 from linkage.cli import app
 
+PASSWORD = "Sesame@7:open?#"  # Of the tests' own database server.
+
 
 @cache
 def _people(count, seed):

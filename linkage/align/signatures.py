@@ -1,12 +1,12 @@
 """Describe each node in a way that owes nothing to ids, and find nodes that look alike."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from linkage.arrays import Floats, Ints
 from linkage.engine import on_threads
 from linkage.graph import Graph
+from linkage.kernel import kernel
 
 LOG_DEGREES = np.arange(-2, 4.1, 0.5)  # Against the mean, so that density does not matter.
 WEIGHT_BANDS = 4
@@ -50,7 +50,7 @@ def nearest(ours: Floats, theirs: Floats, count: int) -> sparse.csr_array:
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def distances(ours: Floats, theirs: Floats, rows: Ints, columns: Ints) -> Floats:
     squares = np.zeros(len(rows))
     for pair in range(len(rows)):
@@ -60,7 +60,7 @@ def distances(ours: Floats, theirs: Floats, rows: Ints, columns: Ints) -> Floats
     return np.sqrt(squares)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _largest(scores: Floats, count: int) -> Ints:
     found = np.zeros((len(scores), count), np.int32)
     for row in range(len(scores)):
@@ -71,7 +71,7 @@ def _largest(scores: Floats, count: int) -> Ints:
     return found
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def insert(scores: Floats, items: Ints, score: float, item: int) -> None:
     """Put an item into a list that is kept best first, and drop the last."""
     at = len(scores) - 1

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from linkage.align.scores import Matrices
 from linkage.align.signatures import KINDS, edge_kinds, insert
 from linkage.arrays import Floats, Ints, find, pair_keys
 from linkage.graph import Graph
+from linkage.kernel import kernel
 
 STRENGTH = 8.5
 CANDIDATES = 40
@@ -72,7 +72,7 @@ def _agreement(a: Voters, b: Voters, beliefs: sparse.csr_array) -> Floats:
     return ((seen + 5) / (expected + 5)) ** 0.2
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _count(
     a: Voters, b: Voters, starts: Ints, partners: Ints, beliefs: Floats, worth: Floats
 ) -> tuple[Ints, Floats]:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from linkage.arrays import Ints
 from linkage.block.keys import Key
 from linkage.clean.records import Records
 from linkage.errors import InputError
+from linkage.kernel import kernel
 
 
 @dataclass(frozen=True)
@@ -59,14 +59,14 @@ def _joint_labels(records: Records, keys: Sequence[Key]) -> tuple[Ints | None, I
     return owners, joint, size
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _append_labels(joint: Ints, codes: Ints, labels: Ints, size: int) -> None:
     for at in range(len(joint)):
         label = labels[codes[at]] if codes[at] >= 0 else -1
         joint[at] = joint[at] * size + label if min(joint[at], label) >= 0 else -1
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _packed(labels: Ints, bits: int, spare: int) -> tuple[Ints, Ints]:
     """Leave out missing labels, and deal the rest into buckets by their lowest `spare` bits."""
     ends, low = np.zeros((1 << spare) + 1, np.int64), (1 << spare) - 1
@@ -81,7 +81,7 @@ def _packed(labels: Ints, bits: int, spare: int) -> tuple[Ints, Ints]:
     return packed, ends[:-1]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _spans(
     packed: Ints, bits: int, bucket_ends: Ints, bounds: Ints, max_block: int
 ) -> tuple[Ints, Ints, Ints, Ints, Ints]:

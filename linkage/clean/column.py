@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit
 
 from linkage.arrays import Ints
 from linkage.engine import cached, on_threads
+from linkage.kernel import kernel
 
 BETWEEN = " ; "  # The items of a value that has alternatives.
 
@@ -130,7 +130,7 @@ def content_hashes(columns: list[Column], placed: bool = False) -> Ints:
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _hashes(characters: Ints, offsets: Ints) -> Ints:
     hashes = np.empty(len(offsets) - 1, np.uint64)
     for value in range(len(hashes)):

@@ -33,7 +33,7 @@ class ExactLinks:
         best = np.empty(0, int), np.empty(0, int)
         for key in self._keys:
             if name not in key:
-                left, right = self._pairs(key)
+                left, right = self.agreeing_on(key)
                 if files:
                     between = (self._file(left) == files[0]) & (self._file(right) == files[1])
                     left, right = left[between], right[between]
@@ -59,7 +59,7 @@ class ExactLinks:
     def _file(self, records: Ints) -> Ints:
         return np.searchsorted(self.bounds, records, "right") - 1
 
-    def _pairs(self, key: Key) -> tuple[Ints, Ints]:
+    def agreeing_on(self, key: Key) -> tuple[Ints, Ints]:
         if key not in self._found:
             self._found[key] = self._joined(key)
         return self._found[key]

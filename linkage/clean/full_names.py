@@ -12,7 +12,7 @@ from linkage.clean.name_roles import Behaviour
 from linkage.clean.sources import Source
 from linkage.fields import spelling
 from linkage.fields.layout import FieldLayout
-from linkage.fields.name_parts import GIVEN, MIDDLE, SURNAME, UNSPACED
+from linkage.fields.name_parts import GIVEN, MIDDLE, SURNAME, UNSPACED, without_credentials
 from linkage.fields.names import (
     FullName,
     GivenName,
@@ -104,7 +104,8 @@ def _piece(whole: Part, kind: type[NamePart], form: str) -> Part:
 
 def _form(whole: Part, file: Behaviour, known: Vocabulary) -> str | None:
     """What the words of the names are, or None if nothing shows that they are people's."""
-    plain = replace(whole, texts=pc.if_else(pc.match_substring(whole.texts, ","), "", whole.texts))
+    inverted = pc.match_substring(without_credentials(whole.texts), ",")
+    plain = replace(whole, texts=pc.if_else(inverted, "", whole.texts))
     if 10 * len(plain.codes) < len(whole.codes):
         # A comma settles the order. Towns are so written with their states, but those are few.
         given = _piece(whole, GivenName, SURNAME_FIRST)

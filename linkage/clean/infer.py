@@ -8,12 +8,13 @@ import pyarrow.compute as pc
 
 from linkage.clean.full_names import with_names_split
 from linkage.clean.name_roles import with_name_roles
-from linkage.clean.realign import realigned
+from linkage.clean.realign import realigned, with_ages_as_births
 from linkage.clean.sources import Source
 from linkage.clean.standardise import Cleaner
 from linkage.errors import InputError
 from linkage.fields import DEFAULT_TYPE, FIELD_TYPES, Sample, recognise
 from linkage.fields.layout import FieldLayout
+from linkage.fields.numbers import AGE_HEADER
 from linkage.fields.pairing import Row, all_text, common_kind, line_up
 from linkage.fields.parts import Part, parts_of, suffixes, with_alternatives
 from linkage.fields.relations import in_common_years
@@ -31,18 +32,24 @@ def infer_fields(cleaner: Cleaner, notes: list[str]) -> dict[str, Field]:
     fields = {name: _completed(name, field, sources) for name, field in job.fields.items()}
     free = _free_headers(sources, job, fields, notes)
     _require_few(len(fields))
-    if job.infer_fields or not job.fields:
+    if not cleaner.format_1:
+        # Whatever the job or the model was made for, two scripts would give no link at all.
         fields = {name: _with_script(field, sources) for name, field in fields.items()}
-        parts = [
-            parts_of(_usable_columns(source, headers, notes))
-            for source, headers in zip(sources, free, strict=True)
-        ]
+    if job.infer_fields or not job.fields:
+        usable = [_usable_columns(s, own, notes) for s, own in zip(sources, free, strict=True)]
+        # Pairing takes long on so many columns, and those of one name would be paired anyway.
+        headers = ({sample.headers[0].lower() for sample in columns} for columns in usable)
+        _require_few(len(fields) + len(set.intersection(*headers)))
+        parts = [*map(parts_of, usable)]
         rows = line_up(_understood(parts, sources, job))
-        rows = _without_repeats(rows, len(sources), notes)
         _require_few(len(fields) + sum(_is_compared(row, len(sources)) for row in rows))
+        rows = _without_repeats(rows, len(sources), notes)
+        named = _named(rows, fields, len(sources))
         if len(sources) > 1:
-            named = _named(rows, fields, len(sources))
             rows = realigned(named, sources, cleaner.links(_with_rows(fields, named, sources)))
+        elif any(row[0].headed(AGE_HEADER) for row in rows):
+            links = cleaner.links(_with_rows(fields, named, sources))
+            rows = with_ages_as_births(named, sources[0], links)
         rows = _useful(rows, sources, notes)
         fields = _with_rows(fields, _named(rows, fields, len(sources)), sources)
         if not job.fields and (row := all_text(parts, {f.type.name for f in fields.values()})):

@@ -16,7 +16,15 @@ from linkage.clean.column import Column
 from linkage.clean.sources import Source
 from linkage.fields import Sample, spelling
 from linkage.fields.dates import Date, OtherDate
-from linkage.fields.names import FullName, GivenName, MiddleName, Name, OtherName, Surname
+from linkage.fields.names import (
+    PLACE_HEADER,
+    FullName,
+    GivenName,
+    MiddleName,
+    Name,
+    OtherName,
+    Surname,
+)
 from linkage.fields.numbers import AGE_HEADER
 from linkage.fields.parts import Part, of_type, replaced
 from linkage.read.layout import Layout
@@ -95,7 +103,7 @@ class Behaviour:
 
 def with_name_roles(parts: list[Part], source: Source) -> list[Part]:
     parts = _with_other_people(parts, Behaviour(parts, source))
-    unmarked = [part for part in of_type(parts, Name) if part.length < 1.25]
+    unmarked = [part for part in of_type(parts, Name) if _may_be_one_name(part)]
     given, surnames = of_type(parts, GivenName), of_type(parts, Surname)
     if given and unmarked and not surnames:
         # Beside a given name, the most varied column of single words is the surname.
@@ -115,6 +123,12 @@ def with_name_roles(parts: list[Part], source: Source) -> list[Part]:
         parts = replaced(parts, name, name.taken_for(GivenName.name))
         parts = replaced(parts, surname, surname.taken_for(Surname.name))
     return parts
+
+
+def _may_be_one_name(part: Part) -> bool:
+    """Not a place, nor a whole Chinese or Korean name, which has no spaces but three characters."""
+    whole = part.share(r"^[\p{Han}\p{Hangul}]{3}$") > 0.3
+    return part.length < 1.25 and not whole and not part.headed(PLACE_HEADER)
 
 
 def _with_other_people(parts: list[Part], behaviour: Behaviour) -> list[Part]:

@@ -12,11 +12,13 @@ from linkage.clean.column import Column
 from linkage.clean.groups import infer_groups, infer_household, infer_swaps
 from linkage.clean.infer import infer_fields
 from linkage.clean.placeholders import without_placeholders
+from linkage.clean.realign import seldom_agrees
 from linkage.clean.records import Records, encode
 from linkage.clean.sources import Source, read_sources
 from linkage.clean.standardise import Cleaner
 from linkage.errors import InputError
 from linkage.job import Field, Job
+from linkage.read import held
 from linkage.read.frames import is_pandas, typed_ids
 from linkage.record_keys import Fingerprints, RecordKeys, file_identity
 
@@ -39,7 +41,7 @@ def prepare(
     format_1: bool = False,
 ) -> Prepared:
     """Read and clean. The `needed` fields are kept even if they are empty or constant."""
-    inputs = [data.copy(deep=False) if is_pandas(data) else data for data in inputs]
+    inputs = [data.copy(deep=False) if is_pandas(data) else held(data) for data in inputs]
     sources = read_sources(inputs, job)
     notes += [f"{source.name}: {note}" for source in sources for note in source.notes]
     if (count := sum(len(source.ids) for source in sources)) > MAX_RECORDS:
@@ -102,6 +104,12 @@ def _cleaned(cleaner: Cleaner, fields: dict[str, Field], notes: list[str]) -> di
             cleaner.job.placeholders_in(h) is not None for n in files for h in field.columns_in(n)
         )
     ]
+    for name in sorted(cleaner.job.fields) if cleaner.sources[1:] else ():
+        if name in fields and fields[name].files and seldom_agrees(name, cleaner.links(fields)):
+            notes.append(
+                f"Linked records seldom agree in {name}. The job or model says how each file "
+                "writes it, which may not hold here: fit again, or mend that field's `files`."
+            )
     types = {name: field.type for name, field in fields.items()}
     return without_placeholders(columns, types, cleaner.links(fields), listed, notes)
 

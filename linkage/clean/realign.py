@@ -9,11 +9,21 @@ import numpy as np
 from linkage.arrays import Ints
 from linkage.clean.exact_links import ExactLinks
 from linkage.clean.sources import Source
+from linkage.fields.names import GivenName, Surname
+from linkage.fields.numbers import AGE_HEADER
 from linkage.fields.pairing import Row, related
 from linkage.fields.parts import Part
-from linkage.fields.relations import LEAST_LINKS, Linked, best_relation, is_alternative, kappa
+from linkage.fields.relations import (
+    LEAST_LINKS,
+    Linked,
+    as_birth_year,
+    best_relation,
+    is_alternative,
+    kappa,
+    within_a_year,
+)
 
-LEAST_STRENGTH = 0.6
+LEAST_STRENGTH, SELDOM = 0.6, 0.2
 AS_PAIRED = 0.05  # The strength that a pairing gains by having been made from the samples too.
 MOST_LINKS, MOST_PAIRINGS = 5000, 1000
 
@@ -28,6 +38,37 @@ def realigned(rows: dict[str, Row], sources: list[Source], links: ExactLinks) ->
             _pair_again(rows, file, links, _reader(sources, sides), len(sources) == 2)
             _add_alternatives(rows, file, sources, links)
     return [row for row in rows.values() if row]
+
+
+def with_ages_as_births(rows: dict[str, Row], source: Source, links: ExactLinks) -> list[Row]:
+    """In one file, an age tells the year of birth, unless a person's records give different ages.
+
+    Those records are found as the pairs that agree on both names and on one more field. Beside a
+    date, an age either adds nothing, or is that at some event.
+    """
+    parts = {name: row[0] for name, row in rows.items()}
+    names = [
+        name for kind in (GivenName, Surname) for name in parts if type(parts[name].type) is kind
+    ][:2]
+    ages = [n for n, part in parts.items() if part.type.graded and part.headed(AGE_HEADER)]
+    if len(names) < 2 or len(ages) != 1 or any(parts[n].type.pieces for n in parts):
+        return [*rows.values()]
+    [age] = ages
+    keys = ((*names, other) for other in links.columns if other not in (*names, age))
+    sides = max(map(links.agreeing_on, [(*names,), *keys]), key=lambda pairs: len(pairs[0]))
+    a, b = (Linked(parts[age], source.texts_of(parts[age], side[:MOST_LINKS])) for side in sides)
+    known = ~np.isnan(a.years + b.years)
+    strength = kappa(within_a_year, a.years[known], b.years[known])
+    if known.sum() < LEAST_LINKS or strength >= LEAST_STRENGTH:
+        rows = rows | {age: {0: as_birth_year(parts[age], "age")}}
+    return [*rows.values()]
+
+
+def seldom_agrees(name: str, links: ExactLinks) -> bool:
+    """Whether a field agrees in links hardly more than by chance."""
+    a, b = (links.columns[name].codes[side] for side in links.without(name))
+    known = np.minimum(a, b) >= 0
+    return known.sum() >= LEAST_LINKS and kappa(np.equal, a[known], b[known]) < SELDOM
 
 
 Reader = Callable[[Part, int], Linked]

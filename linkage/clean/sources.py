@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from pathlib import Path
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,22 +14,26 @@ import pyarrow.compute as pc
 
 from linkage.arrays import Ints
 from linkage.clean.column import Column, content_hashes
+from linkage.clean.header import require_header
 from linkage.engine import on_threads
 from linkage.errors import InputError
 from linkage.fields.parts import Part
 from linkage.job import Job
 from linkage.read import (
     Layout,
-    file_digest,
+    address_of,
     find_column,
+    find_id_column,
+    header_was_guessed,
+    read_from,
     read_ids,
     read_table,
     reading_notes,
+    source_digest,
     source_name,
-    table_digest,
 )
-
-ID_HEADERS = ("id", "unique_id", "record_id", "rec_id")
+from linkage.read.files import File
+from linkage.read.places import short_name
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,7 @@ def read_sources(inputs: Sequence[Any], job: Job) -> list[Source]:
     for setting, given in (("id", job.id), ("files", job.files)):
         if isinstance(given, list) and len(given) not in (0, 1, len(inputs)):
             raise InputError(f"The job has {len(given)} `{setting}` for {len(inputs)} files.")
-    names = source_names(inputs)
+    names = source_names(inputs, job)
     return list(
         on_threads(
             lambda n: _read(inputs[n], names[n], job, n), range(len(inputs)), _load_libraries
@@ -111,9 +115,11 @@ def _load_libraries() -> None:
     _ = Column.of(pa.array([""])).hashes
 
 
-def source_names(inputs: Sequence[Any]) -> list[str]:
-    """File names without their suffixes if those differ; otherwise a, b, c and so on."""
-    stems = [Path(i).name.split(".")[0] if isinstance(i, str | Path) else "" for i in inputs]
+def source_names(inputs: Sequence[Any], job: Job | None = None) -> list[str]:
+    """The names of the files or tables if those differ; otherwise a, b, c and so on."""
+    stems = [
+        short_name(data, job.layout(n).table if job else None) for n, data in enumerate(inputs)
+    ]
     if all(stems) and max(Counter(stems).values()) == 1:
         return stems
     return [chr(ord("a") + n) if n < 26 else f"file{n + 1}" for n in range(len(inputs))]
@@ -122,20 +128,28 @@ def source_names(inputs: Sequence[Any]) -> list[str]:
 def _read(data: Any, name: str, job: Job, file: int) -> Source:
     named = job.id if isinstance(job.id, list) else [job.id]
     wanted = named[min(file, len(named) - 1)] if named else None
-    table = read_table(data, job.layout(file), id_column=wanted or None)
-    path = str(Path(data).expanduser().resolve()) if isinstance(data, str | Path) else None
-    sha256 = file_digest(path) if path else table_digest(table)
+    layout = job.layout(file)
+    table = read_table(data, layout, id_column=wanted)
+    path, sha256 = read_from(table), source_digest(data, table)
+    stored = isinstance(data, File) or address_of(data) is not None
+    if header_was_guessed(table) and not _names_any(job, table.column_names):
+        require_header(table, source_name(data))
     if wanted is None:
-        wanted = next((h for h in table.column_names if h.lower() in ID_HEADERS), "")
+        wanted = find_id_column(table, None)
     index = data.index if hasattr(data, "iloc") else None
     if not wanted and index is not None and index.nlevels == 1 and index.is_unique:
         # A pandas user knows a record by its index.
         ids = read_ids(read_table(index.to_frame(index=False, name="id")), "id", source_name(data))
         table = table.drop_columns([h for h in table.column_names if h == str(index.name)])
     else:
-        ids = read_ids(table, wanted or None, source_name(data) if path else f"Frame {name}")
+        ids = read_ids(table, wanted or None, source_name(data) if stored else f"Frame {name}")
     id_column = find_column(table, wanted) if wanted else ""
     columns = {h: Column.of(table[h]) for h in table.column_names if h != id_column}
-    return Source(
-        name, path, sha256, id_column, ids, columns, job.layout(file), reading_notes(table)
-    )
+    return Source(name, path, sha256, id_column, ids, columns, layout, reading_notes(table))
+
+
+def _names_any(job: Job, headers: Sequence[str]) -> bool:
+    """Whether the job compares one of these columns, and so vouches for the header."""
+    named = [entry for field in job.fields.values() for entry in field.columns]
+    columns = chain.from_iterable([entry] if isinstance(entry, str) else entry for entry in named)
+    return not {*map(str.casefold, headers)}.isdisjoint(map(str.casefold, columns))

@@ -53,7 +53,7 @@ def _marks_gaps(word: str, source: Source, header: str) -> bool:
         numeric = 2 * pc.match_substring_regex(other.values[:100], r"\d").true_count
         if numeric > min(len(other.values), 100) and spellings(other.values):
             return True
-    names = source.columns[header].values
+    names = pc.utf8_split_whitespace(source.columns[header].values).flatten()
     cases = {str.isupper: pc.utf8_is_upper, str.islower: pc.utf8_is_lower}
     usual = {own: 2 * each(names).true_count > len(names) for own, each in cases.items()}
     return all(

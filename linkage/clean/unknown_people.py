@@ -2,13 +2,13 @@
 
 import numpy as np
 import pyarrow.compute as pc
-from numba import njit
 
 from linkage.arrays import Ints, Mask
 from linkage.clean.coincidence import MIXER, agreeing, collision, commonest_share, joint_keys
 from linkage.clean.column import Column
 from linkage.clean.exact_links import MOST_COLLISION
 from linkage.fields import FieldType
+from linkage.kernel import kernel
 
 FEWEST_RECORDS, FEWEST_YEARS = 10, 6
 MOST_UNKNOWN = 0.25  # Of all the records. More would be how the file is, and no exception.
@@ -66,7 +66,7 @@ def _crowds(key: list[Ints], dates: Column, fewest: Ints | np.int32) -> Ints:
     ]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _bucket_sizes(key: Ints) -> Ints:
     """An upper bound on how many records share each one's key, from a hash. 0 if it has a gap."""
     buckets, sizes = np.zeros(key.shape[1], np.int32), np.zeros(key.shape[1] + 1, np.int32)

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 
@@ -28,6 +29,7 @@ app.command()(review.review)
 app.command()(quality.sample)
 app.command()(quality.evaluate)
 app.command()(linking.reproduce)
+app.command()(linking.export)
 app.command()(search.search)
 app.command()(align.align)
 app.command()(attribute.attribute)
@@ -39,6 +41,9 @@ def main() -> None:
     # Nearly every object here comes from an import, and lives as long as the process.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+    # Redirected output may be in a code page that lacks some letter of a file's name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (InputError, OSError) as error:

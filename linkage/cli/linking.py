@@ -1,4 +1,4 @@
-"""The commands that link: `link`, `dedupe`, `demo`, `explain` and `reproduce`."""
+"""The commands that link: `link`, `dedupe`, `demo`, `explain`, `reproduce` and `export`."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from linkage.cli.review import summarise_verdicts
 from linkage.errors import InputError
+from linkage.passwords import without_password
 
 if TYPE_CHECKING:
     from linkage.api import Run
@@ -26,11 +27,13 @@ class Format(StrEnum):
 
 def link(
     context: typer.Context,
-    files: Annotated[list[Path], Argument(help="CSV, Parquet, Excel, SAS, SPSS or Stata.")],
+    files: Annotated[
+        list[str], Argument(help="Files, folders, quoted globs or databases, perhaps with #TABLE.")
+    ],
     out: Annotated[Path, Option(help="The folder for the results.")],
     id: Annotated[str | None, Option(help="The column of record ids.")] = None,
     job: Annotated[Path | None, Option(help="A job.toml. What it leaves out is inferred.")] = None,
-    labels: Annotated[Path | None, Option(help="Known pairs: id_a,id_b and perhaps class.")] = None,
+    labels: Annotated[str | None, Option(help="Known pairs: id_a,id_b and perhaps class.")] = None,
     model: Annotated[Path | None, Option(help="A model.json, to use without training.")] = None,
     method: Annotated[Method | None, Option(help="Who decides; electre by default.")] = None,
     many: Annotated[bool, Option("--many", help="Let a record have several partners.")] = False,
@@ -79,12 +82,13 @@ def link(
 
 def demo(out: Annotated[Path, Option(help="The folder for the results.")] = Path("demo")) -> None:
     """Link two files of fictitious people, and score the result."""
-    from linkage.demo import febrl, febrl_files
+    from linkage.demo import demo_data
     from linkage.rerun import run_for_folder
     from linkage.store.output import Output, check_folder
 
     check_folder(out, Output.LINKAGE)
-    run, truth = run_for_folder(febrl_files(), out, {"progress": True}), febrl()[2]
+    files, truth = demo_data(Path(f"{out.expanduser().resolve()}-inputs"))
+    run = run_for_folder(files, out, {"progress": True})
     _finish(run, out)
     matches = run.links[run.links["class"] == "match"]
     right = len(matches.merge(truth))
@@ -115,7 +119,7 @@ def explain(
 
 def reproduce(
     folder: Annotated[Path, Argument(help="A run's folder.")],
-    input: Annotated[list[Path] | None, Option(help="Each input, if they have moved.")] = None,
+    input: Annotated[list[str] | None, Option(help="Each input, if they have moved.")] = None,
 ) -> None:
     """Repeat a run, and check that its links are identical."""
     from linkage.rerun import other_release, reproduce
@@ -128,6 +132,21 @@ def reproduce(
             f"The folder was made by electre-linkage {release}, so its stored model was applied "
             f"and not fitted again. To check the fit too, install electre-linkage=={release}."
         )
+
+
+def export(
+    folder: Annotated[Path, Argument(help="A run's folder.")],
+    database: Annotated[str, Argument(help="A PostgreSQL URL, or an SQLite or DuckDB file.")],
+    links: Annotated[str, Option(help="The table for the links; '' for none.")] = "links",
+    entities: Annotated[str, Option(help="The table for the entities; '' for none.")] = "entities",
+    replace: Annotated[bool, Option("--replace", help="Replace tables of those names.")] = False,
+) -> None:
+    """Write a run's links and entities to a database."""
+    from linkage.api import Run
+
+    Run.load(folder).export(database, links=links, entities=entities, replace=replace)
+    written = " and ".join(filter(None, (links, entities)))
+    typer.echo(f"Wrote {written} to {without_password(database)}.")
 
 
 def _finish(run: "Run", out: Path, **options: Any) -> None:

@@ -30,14 +30,14 @@ def sample(
 
 def evaluate(
     folder: Folder,
-    truth: Annotated[Path | None, Option(help="True links: id_a,id_b or id,entity.")] = None,
+    truth: Annotated[str | None, Option(help="True links: id_a,id_b or id,entity.")] = None,
     by: Annotated[
         list[str] | None,
         Option(help="A column to check for bias; repeat for more. dob:3 keeps 3 characters."),
     ] = None,
     small_cell: Annotated[int, Option(help="Suppress counts under this.")] = 10,
     inputs: Annotated[
-        list[Path] | None, Option("--input", help="Each input in turn, if they have moved.")
+        list[str] | None, Option("--input", help="Each input in turn, if they have moved.")
     ] = None,
 ) -> None:
     """Measure errors and bias, and update the report.

@@ -39,7 +39,7 @@ def review(
     reviewer: Annotated[str | None, Option(help="Signs imported rows that name nobody.")] = None,
     apply: Annotated[bool, Option("--apply", help="Only update links and entities.")] = False,
     inputs: Annotated[
-        list[Path] | None, Option("--input", help="Each input in turn, if they have moved.")
+        list[str] | None, Option("--input", help="Each input in turn, if they have moved.")
     ] = None,
 ) -> None:
     """Review pairs by hand, on a local page or in a spreadsheet."""

@@ -15,8 +15,8 @@ Results = tuple["pa.Table", dict[str, Any]]
 
 
 def search(
-    register: Annotated[Path, Argument(help="The records; or with --connections, id and text.")],
-    queries: Annotated[Path, Argument(help="Records; or with --connections, query and searcher.")],
+    register: Annotated[str, Argument(help="The records; or with --connections, id and text.")],
+    queries: Annotated[str, Argument(help="Records; or with --connections, query and searcher.")],
     out: Annotated[Path, Option(help="The folder for the results.")],
     top: Annotated[int, Option(help="How many results to keep for each query.")] = 5,
     id: Annotated[str | None, Option(help="The column of record ids.")] = None,
@@ -62,8 +62,8 @@ def search(
 
 
 def _look_up(
-    path: Path,
-    queries: Path,
+    path: str,
+    queries: Any,
     index: Path | None,
     rebuild: bool,
     top: int,
@@ -71,11 +71,12 @@ def _look_up(
     options: dict[str, Any],
 ) -> Results:
     from linkage.classify.known import CLASSES
-    from linkage.read import file_digest
+    from linkage.read import file_digest, held
     from linkage.search.register import Register, check_options
     from linkage.store.output import Output, check_folder
 
     check_options(top, expected)
+    queries = held(queries)  # They are read for the model, and again for the search.
     given = {n: file_digest(o) if isinstance(o, Path) else o for n, o in options.items() if o}
     if index:
         check_folder(index, Output.INDEX)
@@ -101,7 +102,7 @@ def _look_up(
 
 
 def _by_topic(
-    people: Path, queries: Path, edges: Path, directed: bool, top: int, weights: tuple[float, ...]
+    people: str, queries: str, edges: Path, directed: bool, top: int, weights: tuple[float, ...]
 ) -> Results:
     from linkage.search.topics import search_topics
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pyarrow.compute as pc
-from numba import njit
 
 from linkage.arrays import Floats, Ints
 from linkage.clean.column import Column
 from linkage.compare.registry import Scorer, register
 from linkage.compare.strings import edit
+from linkage.kernel import kernel
 
 CONSISTENT = 0.95  # The two may be one code, of which one shows less.
 FEWEST_SHOWN = 4
@@ -69,7 +69,7 @@ def one_within_other(column: Column) -> Scorer:
     return score
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _common_ends(text: Ints, offsets: Ints, left: Ints, right: Ints) -> tuple[Ints, Ints]:
     """How many characters two values share at their starts, and at their ends."""
     heads, tails = np.zeros(len(left), np.int32), np.zeros(len(left), np.int32)

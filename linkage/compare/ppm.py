@@ -12,7 +12,6 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from linkage.arrays import Floats, Ints
@@ -20,6 +19,7 @@ from linkage.clean.column import Column
 from linkage.compare.registry import Scorer, register
 from linkage.compare.text_grams import Grams, Variant
 from linkage.errors import InputError
+from linkage.kernel import kernel
 
 ORDER = 5
 MAX_ORDER = 10
@@ -112,7 +112,7 @@ def _parts(matrix: sparse.csr_array | sparse.csc_array) -> tuple:
     return starts, indices, matrix.data.astype(np.float32)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add_product(counts: tuple, costs: tuple, bits: Floats) -> None:
     """SciPy's product is slower, because it keeps the result sparse."""
     text_starts, grams, times = counts
@@ -123,7 +123,7 @@ def _add_product(counts: tuple, costs: tuple, bits: Floats) -> None:
                 row[models[entry]] += times[at] * prices[entry]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _similarity(counts: tuple, prices: Floats, own_bits: Floats, left: Ints, right: Ints) -> Floats:
     starts, grams, times = counts
     scores = np.empty(len(left), np.float32)

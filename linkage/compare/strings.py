@@ -3,11 +3,11 @@
 from functools import partial
 
 import numpy as np
-from numba import njit
 
 from linkage.arrays import Floats, Ints
 from linkage.clean.column import Column
 from linkage.compare.registry import Scorer, register
+from linkage.kernel import kernel
 
 ZERO, ONE, TWO, TOP = (np.uint64(n) for n in (0, 1, 2, 63))
 
@@ -41,7 +41,7 @@ def _scratch(column: Column) -> tuple[int, int]:
 
 
 # The kernels index with unsigned numbers, which spares a test for negative ones at every step.
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _edit_similarity(
     text: Ints, offsets: Ints, scratch: tuple[int, int], swaps: np.uint64, left: Ints, right: Ints
 ) -> Floats:
@@ -78,7 +78,7 @@ def _edit_similarity(
     return scores
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _jaro_winkler(text: Ints, offsets: Ints, longest: int, left: Ints, right: Ints) -> Floats:
     scores = np.zeros(len(left), np.float32)
     taken = np.zeros(longest, np.bool_)
@@ -109,7 +109,7 @@ def _jaro_winkler(text: Ints, offsets: Ints, longest: int, left: Ints, right: In
     return scores
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _spans(offsets: Ints, left: Ints, right: Ints) -> tuple[Ints, Ints, Ints, Ints]:
     """Looking all the values up first lets the processor fetch many at once."""
     spans = np.empty((4, len(left)), np.uint64)

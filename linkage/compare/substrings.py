@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit
 
 from linkage.arrays import Floats, Ints
 from linkage.clean.column import Column
 from linkage.compare.options import require_count
 from linkage.compare.registry import Scorer, register
 from linkage.fields.spelling import LONGEST_NAME
+from linkage.kernel import kernel
 
 WINDOW_BITS = 12  # Deflate's usual 15 take longer to set up than a name takes to compress.
 LONGEST_COMPRESSED = 900  # Characters of four bytes that the window can look back over.
@@ -69,7 +69,7 @@ def _deflated_sizes(texts: pa.StringArray) -> Ints:
     return np.fromiter(map(len, packed), np.int32, len(texts))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _common_substrings(text: Ints, offsets: Ints, shortest: int, left: Ints, right: Ints) -> Floats:
     scores = np.empty(len(left), np.float32)
     runs = np.zeros((LONGEST_NAME + 1, LONGEST_NAME + 1), np.int32)
@@ -92,7 +92,7 @@ def _common_substrings(text: Ints, offsets: Ints, shortest: int, left: Ints, rig
     return scores
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _word_matches(
     text: Ints, starts: Ints, words: Ints, offsets: Ints, left: Ints, right: Ints
 ) -> Floats:

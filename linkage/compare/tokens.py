@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
-from numba import njit
 
 from linkage.arrays import Floats, Ints, ranges
 from linkage.clean.column import Column
 from linkage.compare.registry import Scorer, register
+from linkage.kernel import kernel
 
 REPLACED = 0.94  # Just short of the comparison level at which two texts are close.
 
@@ -94,7 +94,7 @@ def _cosine(column: Column, sizes: Ints, terms: Ints, emphasis: float = 1) -> tu
     return lambda left, right: np.minimum(dot(left, right), 1), norms
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _dot(
     offsets: Ints, terms: Ints, weights: Floats, term_count: int, left: Ints, right: Ints
 ) -> Floats:

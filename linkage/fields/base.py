@@ -105,6 +105,10 @@ class FieldType:
         """Add an offset to cleaned values."""
         raise InputError(f"a field of kind {self.name} has no `offset`.")
 
+    def shortened(self, values: Texts) -> Mask:
+        """Which cleaned values are abridged, as initials are, and so can never be spelt alike."""
+        return np.zeros(len(values), bool)
+
     def settings(self, values: Texts) -> dict[str, Any]:
         """The field's settings, such as a comparator, that a sample of cleaned values calls for."""
         return {}

@@ -1,5 +1,7 @@
 """Read dates as people write them, keeping the parts of those that cannot exist."""
 
+import re
+import unicodedata
 from datetime import date
 
 import numpy as np
@@ -17,20 +19,20 @@ BUDDHIST_ERA, BUDDHIST_YEARS = 543, range(2400, 2700)
 _MONTH_LENGTHS = np.array([31, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 _SERIAL_EPOCH = np.datetime64("1899-12-30")
 
-# In English, French, German, Spanish, Italian, Dutch and Portuguese, in full and shortened.
+# In English, French, German, Spanish, Italian, Dutch, Portuguese and Russian; whole and shortened.
 _MONTH_NAMES = (
-    "january janvier januar jänner enero gennaio januari janeiro",
-    "february février fevrier februar febrero febbraio februari fevereiro",
-    "march mars märz maerz mrz marzo maart mrt março",
-    "april avril abril aprile",
-    "may mai mayo maggio mei maio",
-    "june juin juni junio giugno junho",
-    "july juillet juli julio luglio julho",
-    "august août aout agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october octobre oktober octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december décembre decembre dezember diciembre dicembre dezembro",
+    "january janvier januar jänner enero gennaio januari janeiro января январь",
+    "february février fevrier februar febrero febbraio februari fevereiro февраля февраль",
+    "march mars märz maerz mrz marzo maart mrt março марта",
+    "april avril abril aprile апреля апрель",
+    "may mai mayo maggio mei maio мая май",
+    "june juin juni junio giugno junho июня июнь",
+    "july juillet juli julio luglio julho июля июль",
+    "august août aout agosto augustus августа",
+    "september septembre septiembre settembre setembro сентября сентябрь",
+    "october octobre oktober octubre ottobre outubro октября октябрь",
+    "november novembre noviembre novembro ноября ноябрь",
+    "december décembre decembre dezember diciembre dicembre dezembro декабря декабрь",
 )
 _MONTHS = {
     name[:length]: month
@@ -41,8 +43,9 @@ _MONTHS = {
 }
 
 _TIME = r"(?:[t :,]+\d\d?:\d\d[\d:.,]* ?(?:[ap]\.?m\.?)? ?(?:z|utc|gmt)?(?:[+-][\d:]+)?|t\d{6}z?)?"
-_GAP = r"(?: ?[-/._] ?| )"
-_NAME = r"[-/., ]*(?:of |de )?(?P<name>[a-zà-ü]{3,10})[-/., ]*(?:de )?'?"
+_GAP = r"(?: ?[-/._|~\\–·] ?| )"
+_FULL_STOP = r"(?: ?r)?\.?"  # As Hungarians and Poles end a date.
+_NAME = r"[-/., ]*(?:of |de )?(?P<name>[a-zà-üа-я]{3,10})[-/., ]*(?:de )?'?"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|er)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 # The first form that fits is taken. Groups y, m, d and name are certain; a, b and c wait for
@@ -63,6 +66,7 @@ _FORMS = (
     r"(?P<a>\d\d)(?P<b>\d\d)(?P<c>\d\d)",
 )
 _SERIAL = r"\d{1,5}(?:\.\d+)?"
+RECENT_SERIAL = r"[1-5]\d{4}(?:\.\d+)?"  # A spreadsheet's day count, from 1927 to 2064.
 
 
 def parse_dates(values: pa.Array, order: DateOrder | None = None) -> np.ndarray:
@@ -128,8 +132,14 @@ def _tidy(values: pa.Array | pa.ChunkedArray) -> pa.Array:
     text = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
     text = text.cast(pa.string()).fill_null("")
     if pc.string_is_ascii(text).false_count:
-        text = pc.utf8_normalize(text, "NFKC")
+        text = pa.array(map(_in_ascii_digits, text.to_pylist()), pa.string())
     return pc.utf8_lower(pc.utf8_trim_whitespace(text))
+
+
+def _in_ascii_digits(text: str) -> str:
+    """With accents composed, digits of any script as ours, and without Russian's "year"."""
+    text = re.sub(r"\d", lambda digit: str(int(digit[0])), unicodedata.normalize("NFKC", text))
+    return re.sub(r"(?i) ?г(ода|\.)?\s*$", "", text)
 
 
 def _fits(text: pa.Array, pattern: str) -> pa.Array:
@@ -143,7 +153,7 @@ def _split(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     for form in _FORMS:
         if not len(rows):
             break
-        fits = _fits(text, form + _TIME)
+        fits = _fits(text, form + _FULL_STOP + _TIME)
         taken = fits.to_numpy(zero_copy_only=False)
         groups = pc.extract_regex(text.filter(fits), f"^{form}")
         for group, cells in zip(groups.type.names, groups.flatten(), strict=True):
@@ -224,9 +234,16 @@ def full_year(years: np.ndarray) -> np.ndarray:
 
 
 def _read_serials(text: pa.Array, parts: np.ndarray) -> None:
-    """Fill in a column of spreadsheet day counts, which have five digits from 1927 on."""
-    if 2 * _fits(text, r"\d{5}(?:\.\d+)?").true_count <= _fits(text, r".*\d.*").true_count:
+    """Fill in spreadsheet day counts. Among other spellings, four digits are a year instead."""
+    recent, numbered = _fits(text, RECENT_SERIAL), _fits(text, r".*\d.*").true_count
+    if _fits(text, r"-\d{3,}(?:\.\d+)?").true_count > _TYPO_SHARE * numbered:
+        return  # These count from 1960 or 1970, as SAS and R do, and nothing says which.
+    if 2 * _fits(text, r"\d{5}(?:\.\d+)?").true_count > numbered:
+        serials = _fits(text, _SERIAL)
+    elif recent.true_count > _TYPO_SHARE * numbered:
+        serials = recent
+    else:
         return
-    days = pc.if_else(_fits(text, _SERIAL), text, "0").cast(pa.float64()).to_numpy().astype(int)
+    days = pc.if_else(serials, text, "0").cast(pa.float64()).to_numpy().astype(int)
     dates = pa.array(_SERIAL_EPOCH + days + (days < 60))  # Spreadsheets have a 29 February 1900.
     parts[days > 0] = np.column_stack([pc.year(dates), pc.month(dates), pc.day(dates)])[days > 0]

@@ -14,6 +14,7 @@ from linkage.fields.base import FieldType, Sign, Veto
 from linkage.fields.date_parsing import (
     BUDDHIST_ERA,
     BUDDHIST_YEARS,
+    RECENT_SERIAL,
     date_share,
     full_year,
     impossible_dates,
@@ -24,6 +25,7 @@ from linkage.fields.spelling import Texts, share
 from linkage.read.layout import Layout
 
 HEADER = "date|dob|birth|born|datum|geburt|naissance|fecha|nascita|дата"
+DATE_HEADER = r"\b(birth)?date|birthday|dob\b|^(born|birth)$|datum|geburtstag|fecha|\bdata\b|дата"
 BIRTH_HEADER = (
     r"^(?!.*weight).*(birth|born|\b[dy]ob\b|byear|geb[uo]|jahrgang|naiss|nacim|nasc"
     "|рожд|出生|生年|생년)"
@@ -45,7 +47,13 @@ class Date(FieldType):
     def recognise(self, sample: Sample) -> Sign:
         least = 0.4 if sample.headed(HEADER) else 0.7
         dated = sample.share(r"\d") > 0.3 and date_share(sample.texts) > least
-        return Sign.SYNTAX if dated else Sign.NONE
+        # Only a header tells day counts from codes. Postcodes of birth would go past 60,000.
+        counted = (
+            sample.headed(DATE_HEADER)
+            and sample.share(f"^{RECENT_SERIAL}$") > 0.7
+            and sample.share(r"^([6-9]\d{4}|\d{6}|0\d|-)") < 0.02
+        )
+        return Sign.SYNTAX if dated or counted else Sign.NONE
 
     def recognise_piece(self, sample: Sample) -> str | None:
         if sample.share(r"^-?\d{1,3}[.,]\d{2,}$") > 0.8:  # 19.84 is no year.

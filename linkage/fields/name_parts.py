@@ -18,14 +18,14 @@ from linkage.fields.spelling import Texts, replacing, where
 PARTS = GIVEN, MIDDLE, SURNAME = "given", "middle", "surname"
 TITLES = (
     "mr|mrs|ms|miss|mx|mister|dr|doctor|prof|professor|sir|dame|rev|revd|reverend|hon|capt|sgt|lt"
-    "|herr|frau|dipl|mme|mlle|monsieur|madame|sra|srta|senor|senora|dona|dra|sig|dott|dhr|mevr"
+    "|herr|frau|dipl|mme|mlle|monsieur|madame|sra|srta|senor|senora|dra|sig|dott|dhr|mevr"
     "|shri|smt"
 )
 GENERATIONS = {
     "sr": "1", "snr": "1", "senior": "1", "jr": "2", "jnr": "2", "junior": "2",
     "ii": "2", "2nd": "2", "iii": "3", "3rd": "3", "iv": "4", "4th": "4",
 }  # fmt: skip
-SUFFIXES = "|".join([*GENERATIONS, "phd|md|dds|esq|obe|mbe"])
+SUFFIXES = "|".join([*GENERATIONS, "phd|md|dds|dvm|esq|obe|mbe|cbe|rn|cpa|mba|msc|bsc|lcsw"])
 PARTICLES = (
     "van|von|der|den|de|del|della|di|da|das|do|dos|du|la|las|le|los|ten|ter|zu|af|al|el|bin|ibn"
     "|st|mac|mc"
@@ -42,6 +42,17 @@ def without_titles(cleaned: Texts) -> Texts:
     """
     pattern = rf"^(({TITLES}) )+|( ({SUFFIXES}))+$"
     return where(pc.match_substring(cleaned, " "), cleaned, replacing(pattern, ""))
+
+
+def without_credentials(names: Texts) -> Texts:
+    """Drop the capitals that follow a whole name in small letters, where they are no generation.
+
+    >>> without_credentials(pa.array(["Su Park, RN, PA-C", "Park, AJ", "Bo Li, II"])).to_pylist()
+    ['Su Park', 'Park, AJ', 'Bo Li, II']
+    """
+    whole = r"[^,]*\p{Ll}[^,]* [^,]*\p{Ll}"
+    pattern = rf"^({whole})(, ?[A-HJ-Z]\.?[A-QS-Z][A-Z.-]{{0,6}})+$"
+    return where(pc.match_substring(names, ","), names, replacing(pattern, r"\1"))
 
 
 def part_of_names(names: Texts, form: str, part: str) -> Texts:
@@ -66,7 +77,7 @@ def part_of_names(names: Texts, form: str, part: str) -> Texts:
 def _spaced(names: Texts) -> Texts:
     """Commas become words, and nicknames in brackets or quotes go."""
     names = where(pc.invert(pc.string_is_ascii(names)), names, replacing(UNSPACED, r"\1 \2"))
-    names = replacing(r'\([^()]*\)|"[^"]*"', " ")(names)
+    names = replacing(r'\([^()]*\)|"[^"]*"', " ")(without_credentials(names))
     return pc.replace_substring(pc.replace_substring(names, ",", " , "), ".", ". ")
 
 

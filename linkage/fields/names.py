@@ -7,9 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from nicknames import name_triplets
 
+from linkage.arrays import Mask
 from linkage.fields import name_parts, spelling
 from linkage.fields.base import FieldType, Sign, Veto
-from linkage.fields.name_parts import GENERATIONS, part_of_names, without_titles
+from linkage.fields.name_parts import (
+    GENERATIONS,
+    part_of_names,
+    without_credentials,
+    without_titles,
+)
 from linkage.fields.sample import Sample
 from linkage.fields.spelling import Texts
 from linkage.read.layout import Layout
@@ -25,6 +31,8 @@ SURNAME_HEADER = (
 )
 ALIAS_HEADER = r"maiden|birth|geburts|naissance|former|prev|alias|\baka\b|alt|nick|prefer|known as"
 PLACE_HEADER = r"\b(city|town|village|suburb|neighbou?rhood|district|county|region|country)\b"
+ONE_CHARACTER, FEW_CODES = r"^[\p{Han}\p{Hangul}]$", 12
+INITIALS = r"^\p{Ll}( \p{Ll})*$"
 TWINS = Veto("given name", 0.5)  # Twins differ in nothing else.
 GENERATION = rf"(?:^| )(?P<suffix>{'|'.join(GENERATIONS)})(?: |$)"
 
@@ -75,6 +83,9 @@ class GivenName(NamePart):
     def key_forms(self, values: Texts) -> tuple[str, ...]:
         return "initial", "prefix", "suffix"
 
+    def shortened(self, values: Texts) -> Mask:
+        return pc.match_substring_regex(values, INITIALS).to_numpy(zero_copy_only=False)
+
 
 class MiddleName(NamePart):
     """Siblings may share it, as they do a patronymic, so it cannot lift the veto on twins."""
@@ -96,7 +107,11 @@ class Surname(NamePart):
     alias_header, suffix = ALIAS_HEADER, "generation"
 
     def recognise(self, sample: Sample) -> Sign:
-        return Sign.HEADER if sample.length < 2.5 and sample.headed(SURNAME_HEADER) else Sign.NONE
+        headed = sample.headed(SURNAME_HEADER)
+        # A few dozen characters name most Chinese and Koreans, so these look like a category.
+        if sample.share(ONE_CHARACTER) > 0.9 and (headed or len(sample.word_counts) > FEW_CODES):
+            return Sign.VOCABULARY
+        return Sign.HEADER if sample.length < 2.5 and headed else Sign.NONE
 
 
 class Generation(FieldType):
@@ -131,11 +146,12 @@ class FullName(FieldType):
     def recognise(self, sample: Sample) -> Sign:
         if sample.length >= 5.5:
             return Sign.NONE
-        words = [value.split() for value in without_titles(pa.array(sample.values)).to_pylist()]
+        words = [value.split() for value in self.clean(sample.texts, Layout()).to_pylist()]
         if not 1.6 <= sum(map(len, words)) / len(words) < 4.5:
             return Sign.NONE
         # In any language: a few words and no digit, and no word as common as Ltd or Road.
-        commonest = max(Counter(word for value in words for word in value).values())
+        spelt_out = Counter(word for value in words for word in value if word[1:])
+        commonest = max(spelt_out.values(), default=len(words))
         shaped = (
             sum(2 <= len(value) <= 4 for value in words) > 0.85 * len(words)
             and sample.share(r"[\d&]") < 0.02
@@ -144,7 +160,7 @@ class FullName(FieldType):
         return Sign.GUESS if shaped or share_with_given_names(sample) > 0.3 else Sign.NONE
 
     def clean(self, values: Texts, layout: Layout) -> Texts:
-        return without_titles(spelling.name(values))
+        return without_titles(spelling.name(without_credentials(values)))
 
     def key_forms(self, values: Texts) -> tuple[str, ...]:
         return "first_word", "last_word"

@@ -120,8 +120,9 @@ def _agreement_as_written(a: Linked, b: Linked) -> float:
 
 def _shortened(a: Linked, b: Linked) -> Iterator[Relation]:
     """One file may give only the start of a postcode, or the last digits of a number."""
-    if not all(x.part.type.may_be_identifier for x in (a, b)):
-        return
+    for x in (a, b):
+        if not x.part.type.may_be_identifier or x.part.holds_lists(x.part.kind):
+            return
     shown = [[len(code.strip("x")) for code in x.latin if code] or [0] for x in (a, b)]
     short, long = sorted(int(np.quantile(lengths, 0.8)) for lengths in shown)
     for form in (f"first {short}", f"last {short}") if 3 <= short < min(long, 100) else ():
@@ -169,12 +170,16 @@ def _birth_years(a: Linked, b: Linked) -> Iterator[Relation]:
     ):
         return
     known = ~np.isnan(a.years + b.years)
-    strength = kappa(lambda a, b: abs(a - b) <= 1, a.years[known], b.years[known] + offset)
+    strength = kappa(within_a_year, a.years[known], b.years[known] + offset)
     yield Relation(
         strength,
         as_birth_year(a.part, a.form_of_years),
         as_birth_year(b.part, b.form_of_years, offset),
     )
+
+
+def within_a_year(a: Floats, b: Floats) -> Mask:
+    return abs(a - b) <= 1
 
 
 def in_common_years(row: dict[int, Part]) -> dict[int, Part]:

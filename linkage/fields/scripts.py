@@ -55,6 +55,10 @@ def script_to_romanise(files: Iterable[Texts]) -> str | None:
     return foreign[0] if foreign and len({RULES.get(script) for script in shares}) > 1 else None
 
 
+def main_script(values: Texts) -> str | None:
+    return next((script for script, _ in _script_counts(values).most_common(1)), None)
+
+
 def romanised(values: Texts) -> Texts:
     def change(some: Texts) -> Texts:
         # anyascii marks some letters with a backtick, which would split the word.

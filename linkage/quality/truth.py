@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from linkage.arrays import Ints, pair_keys
 from linkage.classify.known import CLASSES, MATCH
 from linkage.errors import InputError
-from linkage.read import Source, find_column, find_ids, read_table, source_name
+from linkage.read import Source, find_column, find_ids, held, read_table, source_name
 from linkage.read.columns import name_rows
 from linkage.read.formulas import from_spreadsheet
 from linkage.record_keys import RecordKeys
@@ -23,7 +23,7 @@ def read_truth(source: Source, roster: RecordKeys) -> Ints:
 
     Links are transitive, and a record that is not listed is an entity of its own.
     """
-    table = read_table(source)
+    table = read_table(source := held(source))
     if "entity" in _headers(table):
         try:
             a, b = _links_within_entities(table, roster)

@@ -1,5 +1,6 @@
-"""Find a column by name, and read one as ids."""
+"""Name columns, find one by name, and read one as ids."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,9 @@ import pyarrow.compute as pc
 
 from linkage.errors import InputError, suggest
 from linkage.read.formulas import from_spreadsheet, to_spreadsheet
+from linkage.read.layout import IN_JOB
+
+ID_HEADERS = ("id", "unique_id", "record_id", "rec_id")
 
 
 def find_column(table: pa.Table, name: str) -> str:
@@ -21,6 +25,32 @@ def find_column(table: pa.Table, name: str) -> str:
         if spelling in headers:
             return headers[spelling]
     raise InputError(f"There is no column {name!r}. {suggest(key, headers)}")
+
+
+def name_columns(table: pa.Table) -> pa.Table:
+    """A column with no name is called by its place, or dropped if it has no values either."""
+    names = {
+        at: name.strip() or f"column_{at + 1}"
+        for at, name in enumerate(table.column_names)
+        if name.strip() or table[at].null_count < len(table)
+    }
+    if not names:
+        raise InputError("it has no columns.")
+    counts = Counter(name.casefold() for name in names.values())
+    for name in names.values():
+        if counts[name.casefold()] > 1:
+            raise InputError(
+                f"the header names {counts[name.casefold()]} columns {name!r}. Rename them, "
+                f"or set `header_row` {IN_JOB} if that is not the header."
+            )
+    return pa.table([table[at] for at in names], [*names.values()], metadata=table.schema.metadata)
+
+
+def find_id_column(table: pa.Table, wanted: str | None) -> str:
+    """The column that is wanted, or else the first with a usual name for ids; or nothing."""
+    if wanted is None:
+        return next((header for header in table.column_names if header.lower() in ID_HEADERS), "")
+    return wanted and find_column(table, wanted)
 
 
 def find_ids(given: pa.ChunkedArray, ids: pa.Array) -> pa.ChunkedArray:

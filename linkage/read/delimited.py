@@ -15,7 +15,8 @@ import pyarrow.csv
 
 from linkage.errors import InputError
 from linkage.read.cells import column_text, contains
-from linkage.read.grid import SAMPLE_ROWS, drop_empty_rows, find_header, header_notes
+from linkage.read.files import arrow_copy
+from linkage.read.grid import SAMPLE_ROWS, find_header, header_notes, records_of
 from linkage.read.layout import IN_JOB, Layout
 from linkage.read.limits import MAX_CELL_BYTES, MAX_ROW_BYTES, check_width, oversized_cell
 
@@ -31,6 +32,7 @@ def read_delimited(data: bytes, layout: Layout, notes: list[str]) -> pa.Table:
     separator = layout.separator or (hint[1].decode() if hint else _find_separator(data, quote))
     if separator == quote:
         raise InputError("`separator` and `quote` must differ.")
+    data, spaced = _without_spaces_before_quotes(data, separator, quote)
     sample = list(islice(_rows(data, separator, quote), SAMPLE_ROWS + (layout.header_row or 0)))
     rows = [cells for _, cells in sample]
     skip, names = find_header(rows, layout.header_row)
@@ -39,6 +41,9 @@ def read_delimited(data: bytes, layout: Layout, notes: list[str]) -> pa.Table:
         return pa.table([pa.nulls(0, pa.string())] * len(names), names)
 
     start = sum(len(line.encode()) for line in islice(_lines(data), sample[skip][0] - 1))
+    if _has_row_names(data, rows, skip, separator, quote):
+        notes.append("each row starts with a name that has no header, as in R; it is `column_1`")
+        names = ["", *names]
     quoted = bool(quote) and data.find(quote.encode(), start) >= 0
     try:
         columns = _parse(memoryview(data)[start:], len(names), separator, quoted and quote)
@@ -48,19 +53,45 @@ def read_delimited(data: bytes, layout: Layout, notes: list[str]) -> pa.Table:
     # Arrow lets a quote that is never closed swallow the rows after it.
     if quoted and any(contains(column, b"\n", b"\r") for column in columns):
         _check_rows(data, separator, quote, skip, len(names))
-    if len(names) > 1 and all(name.startswith(" ") for name in names[1:]):
+    if spaced or (len(names) > 1 and all(name.startswith(" ") for name in names[1:])):
         notes.append("the spaces after each separator were not taken as part of the values")
         columns[1:] = [column_text(pc.utf8_ltrim(column, " ")) for column in columns[1:]]
-    return drop_empty_rows(pa.table(columns, names))
+    return records_of(columns, names, layout)
+
+
+def _without_spaces_before_quotes(data: bytes, separator: str, quote: str) -> tuple[bytes, bool]:
+    """Arrow takes a quote after a space for text. Also say whether there was any such space."""
+    if not quote or quote.encode() not in data or f"{separator} {quote}".encode() not in data:
+        return data, False
+    s, q = re.escape(separator), quote
+    # Every quoted cell is matched whole, so that what lies within one is never touched.
+    cell = rf"(?<![^{s}\r\n]) *+({q}(?:[^{q}]++|{q}{q})*+{q})(?=[{s}\r\n]|\Z)"
+    tight = re.sub(cell.encode(), rb"\1", data)
+    return tight, len(tight) < len(data)
+
+
+def _has_row_names(
+    data: bytes, rows: list[list[str]], skip: int, separator: str, quote: str
+) -> bool:
+    """R's write.table gives the first column no header.
+
+    A separator within every row's name or address looks the same, unless text is quoted or
+    the separator is a tab.
+    """
+    records = [row for row in rows[skip:] if row]
+    return (
+        skip == 1
+        and (separator == "\t" or (bool(quote) and data.startswith(quote.encode())))
+        and {len(row) for row in records} == {len(rows[0]) + 1}
+        and len({row[0] for row in records}) == len(records)
+        and any(row[-1] for row in records)
+    )
 
 
 def _parse(
     body: memoryview, width: int, separator: str, quote: str | bool
 ) -> list[pa.ChunkedArray]:
-    # Arrow's threads get no Python object, neither bytes nor handler: one that they let go of
-    # while Python is exiting aborts the process.
-    buffer = pa.allocate_buffer(len(body))
-    pa.FixedSizeBufferWriter(buffer).write(body)
+    buffer = arrow_copy(body)
     keys = [str(at) for at in range(width)]
     read = pa.csv.ReadOptions(column_names=keys, block_size=MAX_ROW_BYTES)
     parse = pa.csv.ParseOptions(
@@ -74,7 +105,8 @@ def _parse(
     )
     with suppress(pa.ArrowInvalid):
         return pa.csv.read_csv(buffer, read, parse, convert).columns
-    # Some row is of another width, which is no fault if it is empty.
+    # Some row is of another width, which is no fault if it is empty. Threads get no handler, as
+    # they must hold no Python object.
     read.use_threads = False
     parse.invalid_row_handler = lambda row: "error" if row.text.strip(f"{separator} \t") else "skip"
     return pa.csv.read_csv(buffer, read, parse, convert).columns
@@ -86,7 +118,8 @@ def _find_separator(data: bytes, quote: str) -> str:
     offered = [separator for separator in _SEPARATORS if separator in first]
     if len(offered) == 1:
         rows = islice(_rows(data, offered[0], quote), SAMPLE_ROWS)
-        if len({len(cells) for _, cells in rows if "".join(cells).strip()}) <= 1:
+        widths = [len(cells) for _, cells in rows if "".join(cells).strip()]
+        if set(widths[1:]) in (set(), {*widths[:1]}, {width + 1 for width in widths[:1]}):
             return offered[0]
     import duckdb
 

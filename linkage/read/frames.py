@@ -1,42 +1,59 @@
-"""Read what comes with types: frames, Parquet, spreadsheets and statistical packages' files."""
+"""Read what comes in typed columns: frames, Arrow streams, and Parquet and Arrow files."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
-from importlib import import_module
-from pathlib import Path
-from types import ModuleType
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 
-from linkage.errors import InputError, suggest
+from linkage.databases.base import BATCH_ROWS, Batch, arrow_batches
+from linkage.errors import InputError
 from linkage.read.cells import column_text, value_text, values_text
-from linkage.read.grid import SAMPLE_ROWS, drop_empty_rows, find_header, header_notes
-from linkage.read.layout import IN_JOB, Layout
+from linkage.read.files import File, damage
+from linkage.read.layout import Layout
 from linkage.read.limits import check_width
 
-SPREADSHEETS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-STATISTICAL = {".sas7bdat", ".xpt", ".sav", ".zsav", ".por", ".dta"}
+
+def read_frame(source: Any, notes: list[str]) -> pa.Table:
+    if is_pandas(source):
+        return from_pandas(source)
+    if isinstance(source, pa.Table):
+        return from_batches([(source.column_names, source.columns)], notes)
+    if hasattr(source, "to_delayed"):  # Dask's frame.
+        return pa.concat_tables(from_pandas(part.compute()) for part in source.to_delayed())
+    if hasattr(source, "collect_schema") and hasattr(source, "sink_parquet"):  # Lazy, in polars.
+        with damage("lazy frame", "Try its collect()."):
+            return from_batches(_polars_batches(source), notes)
+    if hasattr(source, "scanner") or hasattr(source, "scan_batches"):  # An Arrow dataset.
+        reader = (source.scanner() if hasattr(source, "scanner") else source).to_reader()
+        return _without_index(from_batches(arrow_batches(reader), notes))
+    if hasattr(source, "__arrow_c_stream__"):
+        return from_batches(arrow_batches(pa.RecordBatchReader.from_stream(source)), notes)
+    if hasattr(source, "__arrow_c_array__"):
+        return read_frame(pa.table(source), notes)
+    raise InputError(f"give a path, a data frame or an Arrow table, not {type(source).__name__}.")
 
 
-def from_arrow(table: pa.Table) -> pa.Table:
-    check_width(table.num_columns)
-    return pa.table([column_text(column) for column in table.columns], table.column_names)
+def from_batches(batches: Iterable[Batch], notes: list[str]) -> pa.Table:
+    """Each batch becomes text before the next is read, so that no more is held in both forms."""
+    tables = []
+    for names, columns in batches:
+        check_width(len(names))
+        texts = [_text(name, column, notes) for name, column in zip(names, columns, strict=True)]
+        tables.append(pa.table(texts, list(names)))
+    return pa.concat_tables([table for table in tables if len(table)] or tables[:1])
 
 
 def from_pandas(frame: Any) -> pa.Table:
     """A named index becomes a column, unless the frame has that column as well."""
-    check_width(frame.shape[1])
     index = [
         (name, frame.index.get_level_values(level))
         for level, name in enumerate(frame.index.names)
         if name is not None and name not in list(frame.columns)
     ]
     columns = [*index, *frame.items()]
-    names = [value_text(name) for name, _ in columns]
-    return pa.table([_series_text(series) for _, series in columns], names)
+    return from_batches([([value_text(name) for name, _ in columns], [c for _, c in columns])], [])
 
 
 def is_pandas(source: Any) -> bool:
@@ -58,6 +75,58 @@ def typed_ids(source: Any, id_column: str) -> Any:
     return None if infer_dtype(ids) == "string" else ids.copy()
 
 
+def read_parquet(file: File, layout: Layout, notes: list[str]) -> pa.Table:
+    import pyarrow.parquet as pq
+
+    # In nanoseconds, as is the default, Spark's and Hive's dates after 2262 would wrap around.
+    with (
+        damage("Parquet file"),
+        pq.ParquetFile(file.open_arrow(), coerce_int96_timestamp_unit="ms") as parquet,
+    ):
+        batches = parquet.iter_batches(4 * BATCH_ROWS)
+        reader = pa.RecordBatchReader.from_batches(parquet.schema_arrow, batches)
+        return _without_index(from_batches(arrow_batches(reader), notes))
+
+
+def read_arrow(file: File, layout: Layout, notes: list[str]) -> pa.Table:
+    """Arrow's file format, which is Feather's, or its stream format."""
+    with damage("Arrow or Feather file"), file.open_arrow() as stream:
+        if file.start.startswith(b"ARROW1"):
+            stored = pa.ipc.open_file(stream)
+            batches = map(stored.get_batch, range(stored.num_record_batches))
+            reader = pa.RecordBatchReader.from_batches(stored.schema, batches)
+        else:
+            reader = pa.ipc.open_stream(stream)
+        return _without_index(from_batches(arrow_batches(reader), notes))
+
+
+def _polars_batches(lazy: Any) -> Iterator[Batch]:
+    names = lazy.collect_schema().names()
+    yield names, [()] * len(names)
+    for frame in lazy.collect_batches():
+        yield names, pa.table(frame).columns
+
+
+def _text(name: str, column: Any, notes: list[str]) -> pa.ChunkedArray:
+    """A column of Arrow, pandas or Python values as text."""
+    try:
+        if isinstance(column, list | tuple):
+            return values_text(column)
+        if not isinstance(column, pa.Array | pa.ChunkedArray):
+            return _series_text(column)
+        text = column_text(pa.chunked_array([column]) if isinstance(column, pa.Array) else column)
+        text.validate(full=True)
+    except (ValueError, OverflowError, pa.ArrowException):
+        raise InputError(
+            f"column {name!r} has a value that cannot be read as text. Convert or drop that column."
+        ) from None
+    if pa.types.is_temporal(column.type) and text.null_count > column.null_count:
+        notes.append(f"dates in column {name!r} outside the years 1 to 9999 were left blank")
+    if "binary" in str(column.type):
+        notes.append(f"column {name!r} holds bytes, which were read as UTF-8 or else as hex")
+    return text
+
+
 def _series_text(series: Any) -> pa.ChunkedArray:
     from pandas.api.types import infer_dtype
 
@@ -65,79 +134,9 @@ def _series_text(series: Any) -> pa.ChunkedArray:
     if infer_dtype(series) in ("string", "integer", "floating", "datetime64", "boolean"):
         with suppress(OverflowError, pa.ArrowException):
             return column_text(pa.table([pa.array(series, from_pandas=True)], ["x"])[0])
-    return values_text(series.astype(object))
+    return values_text(list(series.astype(object)))
 
 
-def read_parquet(path: Path) -> pa.Table:
-    import pyarrow.parquet as pq
-
-    with _damage("Parquet"), pq.ParquetFile(path) as file:
-        check_width(len(file.schema_arrow))
-        table = file.read()
-    # pandas stores an unnamed index under such a name; it is row order, not data.
-    unnamed = [name for name in table.column_names if name.startswith("__index_level_")]
-    return from_arrow(table.drop_columns(unnamed))
-
-
-def read_statistical(path: Path) -> pa.Table:
-    suffix = path.suffix.lower()[1:]
-    kind = {"xpt": "xport", "zsav": "sav"}.get(suffix, suffix)
-    read = getattr(_extra("pyreadstat", "stats"), f"read_{kind}")
-    with _damage("SAS, SPSS or Stata"):
-        frame, _ = read(str(path))
-    return from_pandas(frame)
-
-
-def read_spreadsheet(path: Path, layout: Layout, notes: list[str]) -> pa.Table:
-    calamine = _extra("python_calamine", "excel")
-    with _damage("spreadsheet"), calamine.CalamineWorkbook.from_path(path) as book:
-        rows = _choose_sheet(book, layout.sheet, notes).to_python(skip_empty_area=False)
-    check_width(len(rows[0]) if rows else 0)
-    sample = [list(map(value_text, row)) for row in rows[: SAMPLE_ROWS + (layout.header_row or 0)]]
-    skip, names = find_header(sample, layout.header_row)
-    notes += header_notes(sample, skip)
-    records = rows[skip:]
-    columns = [values_text(row[at] for row in records) for at in range(len(names))]
-    return drop_empty_rows(pa.table(columns, names))
-
-
-def _choose_sheet(book: Any, wanted: str | int | None, notes: list[str]) -> Any:
-    names = book.sheet_names
-    load = partial(book.get_sheet_by_name, load_merged_cells=False)
-    if wanted is None:
-        filled = [sheet for sheet in map(load, names) if sheet.height]
-        if len(filled) > 1:
-            tables = [sheet for sheet in filled if sheet.height > 1 and sheet.width > 1]
-            if len(tables) != 1:
-                raise InputError(
-                    f"it has several sheets: {', '.join(repr(sheet.name) for sheet in filled)}. "
-                    f"Set `sheet` {IN_JOB}."
-                )
-            notes.append(f"only sheet {tables[0].name!r} holds a table, and was read (`sheet`)")
-            return tables[0]
-        return filled[0] if filled else load(names[0])
-    if str(wanted) in names:
-        return load(str(wanted))
-    if isinstance(wanted, int) and wanted <= len(names):
-        return load(names[wanted - 1])
-    raise InputError(f"it has no sheet {wanted!r}. {suggest(str(wanted), names)}")
-
-
-def _extra(module: str, extra: str) -> ModuleType:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise InputError(
-            f"this format needs an extra: pip install 'electre-linkage[{extra}]'"
-        ) from None
-
-
-@contextmanager
-def _damage(kind: str) -> Iterator[None]:
-    """Each library has errors of its own for a file that it cannot parse."""
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        raise InputError(f"it is not a readable {kind} file ({error}). Save it again.") from None
+def _without_index(table: pa.Table) -> pa.Table:
+    """pandas stores an unnamed index under such a name; it is row order, not data."""
+    return table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])

@@ -8,8 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.errors import InputError
+from linkage.read.layout import Layout
 
 SAMPLE_ROWS = 100
+GUESSED_HEADER = b"guessed header"  # A key of the table's metadata.
 
 
 def find_header(rows: Sequence[Sequence[str]], header_row: int | None) -> tuple[int, list[str]]:
@@ -50,7 +52,13 @@ def header_notes(rows: Sequence[Sequence[str]], header_row: int) -> list[str]:
     return notes
 
 
-def drop_empty_rows(table: pa.Table) -> pa.Table:
+def records_of(columns: Sequence[pa.ChunkedArray], names: list[str], layout: Layout) -> pa.Table:
+    """The table that lies below the header."""
+    metadata = {GUESSED_HEADER: b""} if layout.header_row is None else None
+    return _drop_empty_rows(pa.table(columns, names, metadata=metadata))
+
+
+def _drop_empty_rows(table: pa.Table) -> pa.Table:
     """Drop the rows that hold nothing but spaces."""
     masks = []
     for column in table.columns:

@@ -23,11 +23,21 @@ class Layout(BaseModel):
     """Each column's first and last character, counted from 1."""
     decimal: Literal[".", ","] | None = None
     date_order: DateOrder | None = None
+    totals: bool | None = None
+    """Whether the last row holds totals, and is no record."""
+    table: str | None = Field(default=None, min_length=1)
+    query: str | None = Field(default=None, min_length=1)
 
     @field_validator("separator", mode="before")
     @classmethod
     def _spelt_out_tab(cls, separator: object) -> object:
         return "\t" if separator in ("tab", r"\t") else separator
+
+    @model_validator(mode="after")
+    def _table_or_query(self) -> Self:
+        if self.table and self.query:
+            raise ValueError("give `table` or `query`, not both")
+        return self
 
     @model_validator(mode="after")
     def _spans_run_forwards(self) -> Self:

@@ -1,5 +1,6 @@
 """Read pairs of ids with their classes: labels, truth and seeds."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,12 @@ import pyarrow.compute as pc
 from linkage.errors import InputError
 from linkage.read.columns import find_column, find_ids, name_rows
 from linkage.read.layout import Layout
-from linkage.read.table import Source, read_table, source_name
+from linkage.read.places import Source, source_name
+from linkage.read.table import read_table
 
 CLASSES = ("nonmatch", "possible", "match")
+_PAIR_HEADER = r".*[_ ][ab]"  # It describes one of the two records, as `id_a` and `name_b` do.
+_JUDGING_HEADER = "label|match|verdict|decision|status|truth"
 
 
 class LabelledPairs(NamedTuple):
@@ -54,12 +58,45 @@ def _positions(table: pa.Table, column: str, ids: pa.Array) -> np.ndarray:
 
 
 def _classes(table: pa.Table) -> np.ndarray:
-    if "class" not in map(str.casefold, table.column_names):
+    if (header := _class_column(table)) is None:
         return np.full(len(table), CLASSES.index("match"), np.int8)
-    words = pc.replace_substring_regex(table[find_column(table, "class")], r"[\s_-]", "")
-    classes = pc.index_in(pc.utf8_lower(words), pa.array(CLASSES)).fill_null(-1).to_numpy()
-    _refuse(classes < 0, "the class is empty or unknown", "Write match, possible or nonmatch.")
-    return classes.astype(np.int8)
+    classes = _as_classes(table[header])
+    _refuse(
+        classes < 0,
+        "the class is empty or unknown",
+        f"In column {header!r}, write match, possible or nonmatch.",
+    )
+    return classes
+
+
+def _class_column(table: pa.Table) -> str | None:
+    """Without one every pair is a match, so a column that may say otherwise is never ignored."""
+    if "class" in map(str.casefold, table.column_names):
+        return find_column(table, "class")
+    others = [h for h in table.column_names if not re.fullmatch(_PAIR_HEADER, h, re.IGNORECASE)]
+    if len(named := [h for h in others if (_as_classes(table[h]) >= 0).any()]) == 1:
+        return named[0]
+    for header in (*named, *(h for h in others if _may_judge(h, table[h]))):
+        raise InputError(
+            f"column {header!r} may say which pairs match. If so, call it `class`, and write "
+            "match, possible or nonmatch in it. If every pair is a match, remove it."
+        )
+    return None
+
+
+def _may_judge(header: str, column: pa.ChunkedArray) -> bool:
+    """By its header, or as it holds scores from 0 to 1, or two or three answers in any language."""
+    scores = pc.match_substring_regex(column, r"(?i)^(-?[01]([.,]\d+)?|no?|false)$")
+    return bool(
+        re.search(_JUDGING_HEADER, header, re.IGNORECASE)
+        or pc.all(scores).as_py()
+        or 2 <= len(column.unique()) <= len(CLASSES)
+    )
+
+
+def _as_classes(column: pa.ChunkedArray) -> np.ndarray:
+    words = pc.utf8_lower(pc.replace_substring_regex(column, r"[\s_-]", ""))
+    return pc.index_in(words, pa.array(CLASSES)).fill_null(-1).to_numpy().astype(np.int8)
 
 
 def _refuse(faulty: np.ndarray, fault: str, remedy: str) -> None:

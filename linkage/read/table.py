@@ -2,29 +2,34 @@
 
 import hashlib
 import os
-from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from linkage.databases import Database, find_database
+from linkage.databases.base import BATCH_ROWS
 from linkage.errors import InputError
-from linkage.read import frames
+from linkage.read.columns import find_id_column, name_columns
 from linkage.read.decimals import use_decimal_points
-from linkage.read.layout import IN_JOB, Layout
+from linkage.read.files import File
+from linkage.read.formats import read_file
+from linkage.read.frames import from_batches, read_frame
+from linkage.read.grid import GUESSED_HEADER
+from linkage.read.layout import Layout
 from linkage.read.limits import MAX_CELL_BYTES, oversized_cell
-from linkage.read.text import read_text
-
-Source = str | os.PathLike[str] | Any
-"""A path, a pandas frame, or anything that offers Arrow."""
+from linkage.read.parts import read_parts
+from linkage.read.places import Source, address_of, held, lasting_address, parts_of, source_name
 
 
 def read_table(
     source: Source, layout: Layout | None = None, id_column: str | None = None
 ) -> pa.Table:
-    """Read a file or a frame. Every column is of Arrow type `string`, and empty cells are null.
+    """Read any source. Every column is of Arrow type `string`, and empty cells are null.
 
     Text stays as given, but for decimal commas in columns of numbers other than the ids.
     """
@@ -32,7 +37,12 @@ def read_table(
     layout = layout or Layout()
     notes: list[str] = []
     try:
-        table = _name_columns(_read(source, layout, notes))
+        source = held(source)
+        if (address := address_of(source)) and (database := find_database(address)):
+            table, address = _read_database(database, layout, id_column, notes)
+        else:
+            table, address = name_columns(_read(source, layout, notes)), lasting_address(source)
+        guessed = GUESSED_HEADER in (table.schema.metadata or {})
         _check_cells(table)
         table = use_decimal_points(table, layout.decimal, ids, notes)
     except InputError as error:
@@ -40,7 +50,13 @@ def read_table(
     except (OSError, UnicodeError, pa.ArrowException) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{source_name(source)}: it cannot be read ({reason}).") from None
-    return table.replace_schema_metadata({"notes": "\n".join(notes)})
+    found = {"notes": "\n".join(dict.fromkeys(notes)), "address": os.fsencode(address or "")}
+    return table.replace_schema_metadata(found | {GUESSED_HEADER: "yes" * guessed})
+
+
+def header_was_guessed(table: pa.Table) -> bool:
+    """Whether `read_table` chose the row of a text file or sheet that is its header."""
+    return bool(table.schema.metadata[GUESSED_HEADER])
 
 
 def reading_notes(table: pa.Table) -> list[str]:
@@ -48,12 +64,22 @@ def reading_notes(table: pa.Table) -> list[str]:
     return (table.schema.metadata or {}).get(b"notes", b"").decode().splitlines()
 
 
-def source_name(source: Source) -> str:
-    """What messages call the source."""
-    return str(source) if isinstance(source, str | os.PathLike) else "The data frame"
+def read_from(table: pa.Table) -> str | None:
+    """Where `read_table` can find the same records again. It never holds a password."""
+    return os.fsdecode(table.schema.metadata[b"address"]) or None
 
 
-def file_digest(path: str | Path) -> str:
+def source_digest(source: Source, table: pa.Table) -> str:
+    """One file is known by its bytes. All else, a database included, is known by its records."""
+    return file_digest(source) if is_one_file(source) else table_digest(table)
+
+
+def is_one_file(source: Source) -> bool:
+    address = address_of(source)
+    return bool(address and not find_database(address) and Path(address).expanduser().is_file())
+
+
+def file_digest(path: str | os.PathLike[str]) -> str:
     """The SHA-256 of a file."""
     with Path(path).expanduser().open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -61,48 +87,46 @@ def file_digest(path: str | Path) -> str:
 
 def table_digest(table: pa.Table) -> str:
     """The SHA-256 of a table of text, written as CSV."""
-    sink = pa.BufferOutputStream()
-    pyarrow.csv.write_csv(table, sink)
-    return hashlib.sha256(sink.getvalue()).hexdigest()
+    digest = hashlib.sha256()
+    for start in range(0, len(table) or 1, BATCH_ROWS):
+        sink, options = pa.BufferOutputStream(), pa.csv.WriteOptions(include_header=not start)
+        pa.csv.write_csv(table.slice(start, BATCH_ROWS), sink, options)
+        digest.update(sink.getvalue())
+    return digest.hexdigest()
 
 
 def _read(source: Source, layout: Layout, notes: list[str]) -> pa.Table:
-    if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
-        suffix = path.suffix.lower()
-        if not path.exists():
-            raise InputError("there is no such file.")
-        if suffix in (".parquet", ".pq"):
-            return frames.read_parquet(path)
-        if suffix in frames.SPREADSHEETS:
-            return frames.read_spreadsheet(path, layout, notes)
-        if suffix in frames.STATISTICAL:
-            return frames.read_statistical(path)
-        return read_text(path, layout, notes)
-    if frames.is_pandas(source):
-        return frames.from_pandas(source)
-    if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
-        return frames.from_arrow(source if isinstance(source, pa.Table) else pa.table(source))
-    raise InputError(f"give a path, a data frame or an Arrow table, not {type(source).__name__}.")
+    if isinstance(source, File):
+        return read_file(source, layout, notes)
+    if (address := address_of(source)) is None:
+        return read_frame(source, notes)
+    if (parts := parts_of(address)) is not None:
+        readers = {name: partial(read_file, File(name, p), layout) for name, p in parts.items()}
+        return read_parts(readers, notes)
+    if not (path := Path(address).expanduser()).exists():
+        raise InputError("there is no such file.")
+    return read_file(File(address, path), layout, notes)
 
 
-def _name_columns(table: pa.Table) -> pa.Table:
-    """A column with no name is called by its place, or dropped if it has no values either."""
-    names = {
-        at: name.strip() or f"column_{at + 1}"
-        for at, name in enumerate(table.column_names)
-        if name.strip() or table[at].null_count < len(table)
-    }
-    if not names:
-        raise InputError("it has no columns.")
-    counts = Counter(name.casefold() for name in names.values())
-    for name in names.values():
-        if counts[name.casefold()] > 1:
-            raise InputError(
-                f"the header names {counts[name.casefold()]} columns {name!r}. Rename them, "
-                f"or set `header_row` {IN_JOB} if that is not the header."
-            )
-    return table.select(list(names)).rename_columns(list(names.values()))
+def _read_database(
+    database: Database, layout: Layout, id_column: str | None, notes: list[str]
+) -> tuple[pa.Table, str]:
+    """The records, and an address that finds them even after the database gains other tables."""
+    with database.connect() as connection:
+        if layout.query and not database.table:
+            # As a subquery, it can only read. The line break ends any closing comment.
+            query = f"select * from ({layout.query.strip().rstrip(';')}\n) as records"
+        else:
+            name, query = database.choose_table(connection, database.table or layout.table)
+            database = replace(database, table=name)
+        table = name_columns(from_batches(database.batches(connection, query), notes))
+    # A database promises no order of rows, and a later command must find them as they are now.
+    with suppress(InputError):  # The caller reports an id column that is missing.
+        if header := find_id_column(table, id_column):
+            keys = pa.table({"length": pc.binary_length(table[header]), "id": table[header]})
+            order = pc.sort_indices(keys, [("length", "ascending"), ("id", "ascending")])
+            return table.take(order), database.address
+    return table, database.address
 
 
 def _check_cells(table: pa.Table) -> None:

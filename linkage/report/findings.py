@@ -10,6 +10,7 @@ KEY = "quality"
 LATER_SETTINGS = (
     *("repeats", "anchors", "nests", "placeholders", "enterprises"),
     *("frequencies", "alternatives", "script", "files"),
+    *("totals", "table", "query"),
 )
 
 
@@ -18,7 +19,7 @@ def basis_of(run: Result) -> str:
     inputs = [file["sha256"] for file in run.info["inputs"]]
     # A setting that format 1 lacked counts only where it is set, so that stored digests hold.
     job = run.job.model_dump(mode="json")
-    for settings in (job, *job["fields"].values()):
+    for settings in (job, *job["fields"].values(), *job["files"]):
         for name in LATER_SETTINGS:
             if settings.get(name) is None:
                 settings.pop(name, None)

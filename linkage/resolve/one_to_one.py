@@ -1,9 +1,9 @@
 """In one-to-one linkage, a pair's odds depend on the other candidates of both its records."""
 
 import numpy as np
-from numba import njit
 
 from linkage.arrays import Floats, Ints, Mask
+from linkage.kernel import kernel
 
 ROUNDS = 4
 
@@ -25,7 +25,7 @@ def availability(left: Ints, right: Ints, log_odds: Floats) -> Floats:
     return unrivalled
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def repeated(slots: Ints) -> Mask:
     """Mark the numbers that occur more than once."""
     times = np.zeros(slots.max() + 1 if len(slots) else 0, np.uint8)
@@ -34,7 +34,7 @@ def repeated(slots: Ints) -> Mask:
     return times[slots] > 1
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _propagate(left: Ints, right: Ints, odds: Floats, rounds: int) -> Floats:
     free = np.ones((2, len(odds)))
     if len(odds) == 0:

@@ -33,7 +33,10 @@ def field_values(run: Run) -> pa.Table:
         own = fields or {header: Field(columns=[header]) for header in table.column_names}
         headers = {n: [find_column(table, c) for c in f.columns_in(file)] for n, f in own.items()}
         names = sorted(own, key=lambda name: [*map(table.column_names.index, headers[name])])
-        shown.append(pa.table({n: _written(table, headers[n], own[n], file) for n in names}))
+        columns = {name: _written(table, headers[name], own[name], file) for name in names}
+        # A name that was split may hold a Jr or an initial that no field compares.
+        split = (headers[n][0] for n in names if _form_of_name(own[n], file) and headers[n])
+        shown.append(pa.table(columns | {f"{h} as written": table[h] for h in split}))
     values = pa.concat_tables(shown, promote_options="default")
     return pa.table([column.fill_null("") for column in values], values.column_names)
 
@@ -131,9 +134,13 @@ class Display:
         return np.where(2 * empty >= len(fields), -1, codes)
 
 
+def _form_of_name(field: Field, file: int) -> str | None:
+    return field.layout(file).form if field.type.personal_name else None
+
+
 def _written(table: pa.Table, headers: list[str], field: Field, file: int) -> pa.ChunkedArray:
     parts = [table[header].fill_null("") for header in headers] or [pa.repeat("", len(table))]
-    if field.type.personal_name and (form := field.layout(file).form):
+    if form := _form_of_name(field, file):
         return pa.chunked_array([field.type.extract(parts[0].combine_chunks(), form)])
     if field.alternatives:
         lists = pc.binary_join_element_wise(*parts, "; ")

@@ -14,6 +14,7 @@ from linkage.clean.standardise import Cleaning, standardise
 from linkage.errors import InputError, suggest
 from linkage.fields.layout import FieldLayout
 from linkage.job import Field, Job
+from linkage.read import held
 
 
 def read_queries(queries: Any, job: Job) -> Source:
@@ -23,7 +24,7 @@ def read_queries(queries: Any, job: Job) -> Source:
             raise InputError("A dict is one query, with one value a column. For more, use a frame.")
         cells = {str(name): pa.array([v], from_pandas=True) for name, v in queries.items()}
         queries = pa.table(cells)
-    files = job.files[-1:]
+    files, queries = job.files[-1:], held(queries)
     (source,) = read_sources([queries], job.completed(id=None, files=files))
     # Queries need no ids, even if the register's have a name.
     for name in reversed(job.id if isinstance(job.id, list) else [job.id or ""]):

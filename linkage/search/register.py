@@ -21,10 +21,11 @@ from linkage.clean.records import Records
 from linkage.clean.sources import read_sources
 from linkage.clean.stock_values import STOCK_VALUE
 from linkage.errors import InputError
+from linkage.fields.scripts import main_script
 from linkage.job import RESERVED_NAMES, Job, Pass
 from linkage.options import Settings, named_keywords
 from linkage.pipeline import as_model
-from linkage.read import Source, file_digest
+from linkage.read import Source, file_digest, files_of, held, is_one_file
 from linkage.search.candidates import Values, query_pairs, reasons
 from linkage.search.index_folder import read_index, write_index
 from linkage.search.queries import clean_queries, read_queries, unused_column
@@ -79,6 +80,7 @@ class Register:
             Those of an earlier run, in which the register was the first input.
         {options}
         """
+        register, examples = held(register), held(examples)
         given = None if model is None else as_model(model)
         job = Job.load(given.job if given and job is None else job, **settings)
         sorter = given.sorter if given else None
@@ -117,10 +119,10 @@ class Register:
     def load(cls, folder: str | Path, register: Source | None = None) -> "Register":
         """Load an index, unless `register`, or else the file that it was built from, differs."""
         index = cls(*read_index(folder))
-        if register is None and (path := index.info["path"]) and Path(path).exists():
+        if register is None and (path := index.info["path"]) and files_of(path):
             register = path
-        if isinstance(register, str | Path):
-            now = file_digest(register)
+        if is_one_file(register):
+            now = file_digest(str(register))
         elif register is not None:
             now = read_sources([register], index.job.of_first_input())[0].sha256
         if register is not None and now != index.info["sha256"]:
@@ -155,6 +157,12 @@ class Register:
             if isinstance(queries, Mapping):
                 raise InputError(unused_column(header, fields))
             logging.getLogger(__name__).warning(unused_column(header, fields))
+        for name, script in self._scripts.items():
+            if main_script(columns[name].values) not in (script, None):
+                logging.getLogger(__name__).warning(
+                    f"The queries' {name} is in another script than the register's, and cannot "
+                    "agree. Build the index again with such queries as examples."
+                )
         columns = {name: self._without_placeholders(name, c) for name, c in columns.items()}
         prior = float(logit(expected) - np.log(len(self.ids)))
         rows = []
@@ -164,6 +172,15 @@ class Register:
 
     def __repr__(self) -> str:
         return f"Register of {len(self.ids):,} records by {', '.join(self.records.fields)}"
+
+    @cached_property
+    def _scripts(self) -> dict[str, str | None]:
+        """Of the personal names that are compared in their own letters."""
+        return {
+            name: main_script(self.records.columns[name].values[:1000])
+            for name, field in self.records.fields.items()
+            if field.type.personal_name and not field.script
+        }
 
     @property
     def job(self) -> Job:

@@ -13,6 +13,7 @@ from linkage.clean.records import Records
 from linkage.clean.sources import read_sources
 from linkage.clean.standardise import Cleaner
 from linkage.fields import FieldType
+from linkage.fields.scripts import script_to_romanise
 from linkage.job import Job
 from linkage.pipeline import run_job
 from linkage.read import Layout
@@ -44,7 +45,11 @@ def from_examples(register: Any, examples: Any, job: Job, learn: bool) -> tuple[
     if job.fields:
         return job, None
     (source,) = read_sources([register], job.of_first_input())
-    if {*map(str.casefold, queries.columns)} <= {*map(str.casefold, source.columns)}:
+    own = {header.casefold(): values for header, values in source.sample.items()}
+    if all(
+        header.casefold() in own and not script_to_romanise([own[header.casefold()], values])
+        for header, values in queries.sample.items()
+    ):
         return job, None
     # The register's other columns are still to be inferred: later queries may have them.
     return job.completed(fields=infer_fields(Cleaner([source, queries], job), [])), None

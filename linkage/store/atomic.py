@@ -4,11 +4,14 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import reduce
+from operator import and_
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
 from linkage.errors import InputError
+from linkage.read import files_of
 
 StrPath = str | os.PathLike[str]
 
@@ -42,10 +45,13 @@ def replace(draft: Path, path: Path, default_mode: int) -> None:
 
 
 def restrict(path: Path, inputs: Iterable[Any]) -> None:
-    """Close a file to everyone to whom one of the inputs is closed. Frames are closed to nobody."""
-    for source in inputs:
-        if isinstance(source, str | os.PathLike) and (file := Path(source).expanduser()).exists():
-            path.chmod(_mode(path) & (_mode_for(path, file) | stat.S_IRWXU))
+    """Close a file to everyone to whom one of the inputs is closed.
+
+    A frame is closed to nobody, and a server or a pipe to everybody else.
+    """
+    for files in map(files_of, inputs):
+        allowed = [0] if files is None else [_mode_for(path, file) for file in files]
+        path.chmod(_mode(path) & (reduce(and_, allowed, 0o777) | stat.S_IRWXU))
 
 
 def draft_beside(path: Path) -> Path:

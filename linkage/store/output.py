@@ -15,10 +15,12 @@ from typing import Any
 
 from linkage.engine import on_threads
 from linkage.errors import InputError
-from linkage.read import file_digest
+from linkage.passwords import is_url
+from linkage.read import file_digest, files_of
 from linkage.store.atomic import StrPath, draft_beside, replace, replacing, writing
 
 RUN_FILE = "run.json"
+VERDICT_FILES = "verdicts.csv", "sample.csv"
 INCOMING = ".incoming"  # A finished draft, inside the folder whose files it is to replace.
 
 _held: set[tuple[Path, int]] = set()  # The folders that each thread has to itself.
@@ -77,6 +79,8 @@ def sole_use(folder: StrPath) -> Iterator[None]:
 
 def check_folder(out: StrPath, kind: Output, inputs: Iterable[Any] = ()) -> None:
     """Refuse, before any work, an `out` that cannot be written or whose files would be lost."""
+    if is_url(os.fspath(out)):
+        raise InputError("Results go to a folder. `linkage export` then writes them to a database.")
     with writing(out):
         folder = locate(out).resolve()
         parent = next(parent for parent in (*folder.parents, folder) if parent.exists())
@@ -96,11 +100,11 @@ def check_folder(out: StrPath, kind: Output, inputs: Iterable[Any] = ()) -> None
             other = "other files, and no earlier results"
         if other:
             raise InputError(f"{out} holds {other}. Name a new or empty folder.")
-        for path in inputs:
-            if isinstance(path, str | os.PathLike) and Path(path).expanduser().resolve() in {
-                folder / name for name in outputs
-            }:
+        for path in (file.resolve() for source in inputs for file in files_of(source) or ()):
+            if path in {folder / name for name in outputs}:
                 raise InputError(f"{path} is an input, and would be replaced. Name another folder.")
+            if folder.is_relative_to(path):
+                raise InputError(f"{out} lies in the input {path}. Name a folder outside it.")
 
 
 @contextmanager
@@ -141,7 +145,10 @@ def new_folder(
                 check_folder(out, kind)
                 shutil.rmtree(folder / INCOMING, ignore_errors=True)
                 draft.rename(folder / INCOMING)
-                folder.rename(_unfinished(folder))
+                try:
+                    folder.rename(_unfinished(folder))
+                except PermissionError:  # On Windows, while any file in it is open.
+                    raise _kept_beside(folder) from None
                 _finish_update(folder)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
@@ -193,6 +200,17 @@ def _finish_update(folder: Path) -> None:
     and run.json moves last, so whoever next opens the folder can finish what a killed run began.
     """
     place = _unfinished(folder)
+    try:
+        _move_in(place)
+        place.rename(folder)
+    except PermissionError as error:
+        raise InputError(
+            f"{error.filename2 or error.filename} is open in another program. The results are kept "
+            f"in {place}. Close it, and the next command that names {folder} puts them in place."
+        ) from None
+
+
+def _move_in(place: Path) -> None:
     old, new = output_hashes(place), output_hashes(place / INCOMING)
     for name in old.keys() - new.keys() if new else ():
         if (place / name).is_file() and file_digest(place / name) == old[name]:
@@ -209,7 +227,32 @@ def _finish_update(folder: Path) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         replace(draft, target, (place / INCOMING).stat().st_mode & 0o666)
     shutil.rmtree(place / INCOMING, ignore_errors=True)
-    place.rename(folder)
+
+
+def _kept_beside(folder: Path) -> InputError:
+    """Give the incoming results a folder of their own, with the verdicts that they may rest on."""
+    names = (folder.with_name(f"{folder.name}.new-{number}") for number in count(1))
+    incoming, kept = folder / INCOMING, next(name for name in names if not name.exists())
+    shutil.copymode(folder, incoming)
+    for name in (*output_hashes(incoming), *VERDICT_FILES):
+        if (folder / name).is_file() and not (incoming / name).exists():
+            with suppress(PermissionError):
+                shutil.copy2(folder / name, incoming / name)
+    incoming.rename(kept)
+    held = [str(path) for path in sorted(folder.rglob("*")) if path.is_file() and _is_held(path)]
+    return InputError(
+        f"{folder} could not be replaced, as another program has it open. "
+        f"Close {' and '.join(held) or 'its files, such as links.csv in a spreadsheet'}. "
+        f"The new results are kept in {kept}, which you can use in its place."
+    )
+
+
+def _is_held(path: Path) -> bool:
+    try:
+        path.open("r+b").close()
+    except PermissionError:
+        return os.access(path, os.W_OK)
+    return False
 
 
 def _set_aside(path: Path) -> None:

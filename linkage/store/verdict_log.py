@@ -12,8 +12,9 @@ from linkage.read import find_column, read_table, table_digest
 from linkage.read.formulas import from_spreadsheet, table_to_spreadsheet
 from linkage.record_keys import PAIR_COLUMNS
 from linkage.store.atomic import replacing
+from linkage.store.output import VERDICT_FILES
 
-LOG, SAMPLE = "verdicts.csv", "sample.csv"
+LOG, SAMPLE = VERDICT_FILES
 COLUMNS = ("time", "reviewer", *PAIR_COLUMNS, "verdict")
 VERDICTS = ("nonmatch", "unsure", "match", "undo")
 

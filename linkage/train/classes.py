@@ -86,8 +86,7 @@ class Classes:
     def close(self) -> dict[int, Mask]:
         """The levels of a slip at most, in each anchor. A work's authors are too freely written."""
         fields = self.own[:1] if self._of_works else self.own
-        types = self.records.types
-        return {f: EXACT * types[self.names[f]].close_from <= LEVEL_FLOORS for f in fields}
+        return {f: EXACT * self._close_from(self.names[f]) <= LEVEL_FLOORS for f in fields}
 
     def shapes(self, u: Floats, seen: Mask) -> Floats:
         """Rows x fields x levels: where a copy may land, and how likely it is to land there."""
@@ -145,6 +144,14 @@ class Classes:
         rates[1, [field for group in shared for field in group if field not in self.family]] = 0.1
         rates[:, self.own] = self.rates[:, self.own]
         return rates
+
+    def _close_from(self, name: str) -> float:
+        """Where a file often gives initials, a match cannot be expected to be more than alike."""
+        kind, column = self.records.types[name], self.records.columns[name]
+        short = np.append(kind.shortened(column.values), False)
+        files = np.split(column.codes, self.records.bounds[1:-1]) if short.any() else []
+        often = any(short[codes].sum() > COMMON * len(codes) for codes in files)
+        return kind.alike_from if often else kind.close_from
 
     def _foreign_to_namesakes(self, u: Floats) -> list[int]:
         """Branches share a firm's details, but two works of one title share only common values.

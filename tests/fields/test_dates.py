@@ -93,3 +93,22 @@ def test_date_share_never_raises():
     assert date_share(pa.array(noise)) < 0.05
     assert date_share(pa.array([None], pa.string())) == date_share(pa.array(["x"])) == 0
     assert date_share(pa.array(["07/03/1984", "1862-19-28", None])) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1984_03_27",
+        "1984|03|27",
+        "1984. 03. 27.",
+        "27.03.1984 r.",
+        "27 марта 1984 г.",
+        "١٩٨٤/٠٣/٢٧",
+    ],
+)
+def test_other_countries_spellings(text):
+    assert parse_dates(pa.array([text, "27. Ma\u0308rz 1984"])).tolist() == [[1984, 3, 27]] * 2
+
+
+def test_days_from_1960_are_not_taken_for_a_spreadsheets():
+    assert not parse_dates(pa.array(["14078", "19390", "-3055"])).any()

@@ -108,6 +108,83 @@ def test_the_field_is_understood_and_kept(written, tmp_path):
     assert best.reason.str.contains(f"same [^;]*{name}").sum() >= 18
 
 
+def initials(a, b):
+    return a, b.assign(first_name=b.first_name.str[:1])
+
+
+def initial_in_a_full_name(a, b):
+    return a, without(b, "first_name", "surname", name=b.first_name.str[:1] + ". " + b.surname)
+
+
+def credentials(a, b):
+    name = (b.first_name + " " + b.surname).str.title() + np.where(b.index % 2, ", RN", ", PA-C")
+    return a, without(b, "first_name", "surname", name=name)
+
+
+def unspaced_names(a, b):
+    def characters(names, count, start):
+        numbers = (int.from_bytes(name.encode()) for name in names)
+        return [chr(start + n % 29) + chr(start + n % 997) * (count - 1) for n in numbers]
+
+    a, b = (
+        f.assign(
+            surname=characters(f.surname, 1, 0x4E00), first_name=characters(f.first_name, 2, 0x5000)
+        )
+        for f in (a, b)
+    )
+    return a, without(b, "first_name", "surname", name=b.surname + b.first_name)
+
+
+def day_counts(a, b):
+    def counted(frame):
+        days = pd.to_datetime(frame.dob, errors="coerce") - pd.Timestamp("1899-12-30")
+        return frame.assign(dob=days.dt.days)
+
+    return counted(a), counted(b)
+
+
+def some_day_counts(a, b):
+    return a, b.assign(dob=b.dob.where(b.index % 3 > 0, day_counts(a, b)[1].dob))
+
+
+@pytest.mark.parametrize(
+    "written",
+    [initials, initial_in_a_full_name, credentials, unspaced_names, day_counts, some_day_counts],
+)
+def test_names_and_birth_dates_still_anchor_a_person(written):
+    a, b = written(*two_files(COUNT))
+    run = linkage.link(a, b)
+    assert [run.job.fields[name].kind for name in run.job.anchors] == ["given_name", "date"]
+    assert f1(pairs(run.links, "match") | pairs(run.links, "possible"), truth(a, b)) > 0.95
+
+
+@pytest.mark.parametrize(("years_apart", "kind"), [(0, "birth_year"), (7, "number")])
+def test_an_age_in_one_file_is_a_birth_year_unless_it_changes(years_apart, kind):
+    a, b = two_files(COUNT)
+    records = pd.concat([a.assign(age=2021 - year(a)), b.assign(age=2021 + years_apart - year(b))])
+    assert linkage.fit(without(records, "dob")).job.fields["age"].kind == kind
+
+
+def test_a_model_meets_files_that_are_written_differently():
+    a, b = age(*two_files(COUNT))[:2]
+    model = linkage.fit(a, b)
+    later = model.link(a, b.assign(v7=b.v7 + 3)).info["warnings"]
+    assert any("seldom agree in dob" in note for note in later)
+    assert not any("seldom agree" in note for note in model.link(a, b).info["warnings"])
+    names = {name: b[name].str.translate(CYRILLIC) for name in ("first_name", "surname")}
+    assert f1(pairs(model.link(a, b.assign(**names)).links), truth(a, b)) > 0.9
+
+
+def test_a_register_is_searched_in_another_script(caplog):
+    a, b = two_files(COUNT)
+    a = a.assign(**{name: a[name].str.translate(CYRILLIC) for name in ("first_name", "surname")})
+    queries = b.loc[a.index.intersection(b.index)[:20]]
+    found = linkage.Register.build(a, queries).search(queries, k=1)
+    assert (found["class"] == "match").sum() >= 18 and not caplog.text
+    linkage.Register.build(a).search(queries)
+    assert "another script" in caplog.text
+
+
 def test_matched_codes_stay_out_of_the_job_and_can_be_given():
     a, b = two_files(COUNT)
     b = b.assign(sex=b.sex.map({"M": "Mies", "F": "Nainen"}))

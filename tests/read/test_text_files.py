@@ -183,3 +183,67 @@ def test_missing_file_and_folder(tmp_path):
         read_table(tmp_path / "absent.csv")
     with pytest.raises(InputError, match="cannot be read"):
         read_table(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", "GRÉGOIRE CLÉMENCE FRANÇOIS HÉLÈNE NOËL ANDRÉ"),
+        ("cp1252", "Sofía Muñoz Martín Ibáñez Ángel Jesús"),
+        ("cp1253", "ΖΑΦΕΊΡΗΣ ΕΥΘΥΜΊΑ ΠΑΠΑΔΌΠΟΥΛΟΣ ΓΕΏΡΓΙΟΣ ΕΛΈΝΗ"),
+        ("cp1250", "Dvořák Růžička Šťastný Němec Černý"),
+        ("cp932", "山田 髙橋 さくら 鈴木 たろう"),
+        ("gb18030", "王小明 张伟 李娜 刘洋 陈静"),
+    ],
+)
+def test_code_pages_are_guessed(load, encoding, names):
+    pytest.importorskip("chardetng_py")
+    text = "id,name\n" + "".join(f"{n},{name}\n" for n, name in enumerate(names.split() * 5))
+    assert load(text.encode(encoding))["name"].to_pylist() == names.split() * 5
+
+
+def test_one_bad_byte_is_found_and_garbles_nothing(load):
+    with pytest.raises(InputError, match="line 4 is not UTF-8, though most"):
+        load("id,name\n1,Krüger\n2,Böhm\n".encode() + b"3,J\xe4ger\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a,b\r\n1,2\r\n\x1a", [["a", "b"], ["1", "2"]]),
+        ('"a"\t"b"\n"7"\t"x"\t1\n', [["column_1", "a", "b"], ["7", "x", "1"]]),
+        ('a, b\n1, "Lee, Ann"\n2, Bo\n', [["a", "b"], ["1", "Lee, Ann"], ["2", "Bo"]]),
+        ('a,b\n1,"x, ""y"", z"\n', [["a", "b"], ["1", 'x, "y", z']]),
+    ],
+)
+def test_other_programs_habits(load, text, expected):
+    assert cells(load(text)) == expected
+
+
+def test_a_separator_in_every_row_is_not_taken_for_row_names(load):
+    with pytest.raises(InputError, match="line 2 has 4 cell"):
+        load("id,name,born\n1,Lee, Ann,1984\n2,Wu, Bo,1990\n")
+
+
+def test_fixed_width_ends_at_ctrl_z(load):
+    assert len(load("001ANN\r\n002BOB\r\n\x1a", fixed_width={"id": (1, 3)})) == 2
+
+
+@pytest.mark.parametrize(
+    ("last", "is_record"),
+    [
+        ("Total;;", False),
+        ("GESAMT:;;12,5", False),
+        (";Total;7", False),
+        ("Total;3;3,5", False),
+        ("Total;Paris;3,5", True),
+        ("Total;75;9000", True),
+        ("Totaline;;", True),
+        ("Cole;;3,5", True),
+    ],
+)
+def test_a_row_of_totals_is_no_record(load, last, is_record):
+    text = f"firm;town;staff\nAlba;Rome;1\nBirk;Oslo;2,5\n{last}\n"
+    assert len(load(text)) == 2 + is_record
+    assert any("`totals`" in note for note in reading_notes(load(text))) != is_record
+    assert (len(load(text, totals=True)), len(load(text, totals=False))) == (2, 3)

@@ -1,11 +1,13 @@
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
+from importlib.util import find_spec
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 
@@ -116,3 +118,85 @@ def test_sheets(tmp_path):
 def test_refusals(source, message):
     with pytest.raises(InputError, match=message):
         read_table(source)
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (pa.array([1, 0, Decimal("1.5")], pa.decimal128(38, 10)), ["1", "0", "1.5"]),
+        (pa.array([100], pa.decimal128(9, 0)), ["100"]),
+        (pa.array([b"Ann", b"\xff\x00", None]), ["Ann", "ff00", None]),
+        (pa.array([[0, 10**18], None], pa.list_(pa.timestamp("us"))), ["1970-01-01", None]),
+        (pa.array([{"a": "x", "b": [1.0, 2.5]}, None, {"b": [3]}]), ["x; 1; 2.5", None, "3"]),
+        (pa.array([[("k", 1)], []], pa.map_(pa.string(), pa.int8())), ["k; 1", None]),
+        (pa.array([[1, 2], None, [3, 4]], pa.list_(pa.int8(), 2)), ["1; 2", None, "3; 4"]),
+        (pa.array([2**30, 0], pa.date32()), [None, "1970-01-01"]),
+    ],
+)
+def test_arrow_types_become_text(column, expected):
+    for skip in (0, 1):
+        assert read_table(pa.table({"x": column[skip:]}))["x"].to_pylist() == expected[skip:]
+
+
+def test_a_bad_value_is_blamed_on_its_column():
+    broken = pa.array([b"\xff"]).view(pa.string())
+    for source in (pa.table({"town": broken}), pd.DataFrame({"town": ["\ud800"]}, dtype=object)):
+        with pytest.raises(InputError, match="column 'town' has a value"):
+            read_table(source)
+
+
+def test_sparks_timestamps_reach_the_year_9999(tmp_path):
+    table = pa.table({"until": [datetime(9999, 12, 31), datetime(1, 1, 1)]})
+    pq.write_table(table, tmp_path / "a.parquet", use_deprecated_int96_timestamps=True)
+    assert read_table(tmp_path / "a.parquet")["until"].to_pylist() == ["9999-12-31", "0001-01-01"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "display", "number", "expected"),
+    [
+        *(("dta", f, 8831, "1984-03-06") for f in ("%td", "%tdDD/NN/CCYY", "%d", "%-tdCCYY")),
+        ("dta", "%tcDDmonCCYY_HH:MM", -1.0, "1959-12-31"),
+        ("dta", "%tm", 290, "1984-03"),
+        ("dta", "%td", 99_999_999, None),
+        ("dta", "%9.0g", 8831, "8831"),
+        *(("xpt", f, 14078, "1998-07-18") for f in ("NLDATE20.", "DDMMYYP10.", "EURDFDE9.")),
+        *(("xpt", f, 14078 * 86400, "1998-07-18") for f in ("DATETIME20.", "E8601DT19.")),
+        ("xpt", "TIME8.", 3661, "01:01:01"),
+        ("xpt", "BEST12.", 14078, "14078"),
+        *(("sav", f, 141428 * 86400, "1970-01-01") for f in ("EDATE10", "MOYR8", "DATETIME20")),
+    ],
+)
+def test_dates_under_any_display_format(tmp_path, suffix, display, number, expected):
+    path, frame = tmp_path / f"a.{suffix}", pd.DataFrame({"id": ["a", "b"], "x": [number, np.nan]})
+    WRITERS[suffix](frame, str(path), variable_format={"x": display})
+    assert read_table(path)["x"].to_pylist() == [expected, None]
+
+
+@pytest.mark.parametrize("suffix", ["dta", "xpt"])
+def test_statistical_files_in_a_code_page(tmp_path, suffix):
+    path, names = tmp_path / f"a.{suffix}", ["Dvořák", "Łódź", "Przybyszewski-Żółć"]
+    stand_ins = [letter * len(name) for letter, name in zip("#~^", names, strict=True)]
+    options = {"version": 13} if suffix == "dta" else {}
+    WRITERS[suffix](pd.DataFrame({"name": stand_ins}), str(path), **options)
+    for stand_in, name in zip(stand_ins, names, strict=True):
+        path.write_bytes(path.read_bytes().replace(stand_in.encode(), name.encode("cp1250")))
+    assert read_table(path, Layout(encoding="Windows-1250"))["name"].to_pylist() == names
+    with pytest.raises(InputError, match="Set `encoding`"):
+        read_table(path, Layout(encoding="ascii"))
+    if find_spec("chardetng_py"):
+        assert read_table(path)["name"].to_pylist() == names
+
+
+def test_a_workbook_with_a_hidden_sheet_early_dates_and_totals(tmp_path):
+    book = openpyxl.Workbook()
+    rows = ["id", "born", "at"], [1, date(1899, 5, 3), time()], [2, date(1984, 3, 7), 5], ["Total"]
+    for sheet in (book.active, book.create_sheet("lists")):
+        for row in ([], *rows):
+            sheet.append(row)
+    sheet.sheet_state = "hidden"
+    book.save(tmp_path / "a.xlsx")
+    assert read_table(tmp_path / "a.xlsx").to_pydict() == {
+        "id": ["1", "2"],
+        "born": ["1899-05-03", "1984-03-07"],
+        "at": ["00:00:00", "5"],
+    }

@@ -132,3 +132,26 @@ def test_an_update_cut_short_at_any_step_leaves_one_whole_output(tmp_path, monke
     assert found == (old if step < 3 else new) | {"verdicts.csv": "mine"}
     run(out, {"links.csv": "last"})
     assert contents(tmp_path) == {"out/links.csv": "last", "out/verdicts.csv": "mine"}
+
+
+def test_results_are_kept_when_a_spreadsheet_holds_the_folder(tmp_path, monkeypatch):
+    out, rename, open_file = tmp_path / "out", Path.rename, Path.open
+    run(out, {"links.csv": "old", "entities.csv": "old"})
+    (out / "verdicts.csv").write_text("mine")
+
+    def refusing(real, refused):
+        def call(path, *arguments, **options):
+            if refused(path, *arguments):
+                raise PermissionError(errno.EACCES, "in use", str(path))
+            return real(path, *arguments, **options)
+
+        return call
+
+    with monkeypatch.context() as windows:
+        windows.setattr(Path, "rename", refusing(rename, lambda path, _: path == out))
+        held = refusing(open_file, lambda *call: call == (out / "links.csv", "r+b"))
+        windows.setattr(Path, "open", held)
+        with pytest.raises(InputError, match=r"Close \S*links\.csv\. .* kept in \S*out\.new-1"):
+            run(out, {"links.csv": "new"})
+    assert contents(out) == {"links.csv": "old", "entities.csv": "old", "verdicts.csv": "mine"}
+    assert contents(tmp_path / "out.new-1") == {"links.csv": "new", "verdicts.csv": "mine"}

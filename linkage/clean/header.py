@@ -1,0 +1,61 @@
+"""Refuse a file whose first record was taken for its header, and would be shown as field names."""
+
+import re
+from collections import Counter
+
+import pyarrow as pa
+
+from linkage.errors import InputError
+from linkage.fields.names import share_with_given_names
+from linkage.fields.sample import Sample
+from linkage.read.layout import IN_JOB
+
+SAMPLE_ROWS = 1_000
+_COLUMN_WORDS = (
+    r"name|nom\b|naam|\b(id|no|nr|key|code|number|sex|gender|date|dob|age|year|text|title|type)\b"
+    "|birth|addr|city|phone|mail"
+)
+
+
+def require_header(table: pa.Table, source_name: str) -> None:
+    """The first row is a record if some cell is like its column, and none is clearly unlike it."""
+    if _are_numbered(table.column_names):
+        return
+    likeness = [
+        _like_its_column(header, table[header][:SAMPLE_ROWS]) for header in table.column_names
+    ]
+    if True in likeness and False not in likeness:
+        raise InputError(
+            f"{source_name}: its first row looks like a record, not like the names of columns. "
+            f"If it has no header, set `header_row = 0` {IN_JOB}; or else give the header's number."
+        )
+
+
+def _are_numbered(headers: list[str]) -> bool:
+    """Whether most columns are numbered in turn, as in q1, q2 or in 2019, 2020."""
+    numbered = (re.fullmatch(r"(\D*)(\d{1,4})", header) for header in headers)
+    found = {(match[1], int(match[2])) for match in numbered if match}
+    return 2 * sum((stem, number + 1) in found for stem, number in found) >= len(headers) - 1 > 0
+
+
+def _like_its_column(header: str, column: pa.ChunkedArray) -> bool | None:
+    """None where a column's name and a value would look alike, as with two plain words."""
+    values = [value.strip() for value in column.drop_null().to_pylist()]
+    if not values or re.fullmatch(r"column_\d+", header):
+        return None
+    shapes = Counter(map(_shape, values))
+    if "9" in _shape(header):
+        return True if shapes[_shape(header)] else None
+    if all("9" in shape for shape in shapes) and header.upper() not in ("NA", "N/A", "NULL", "."):
+        return False
+    cell = Sample((header,), pa.array([header]))
+    if cell.headed(_COLUMN_WORDS) and "@" not in header:
+        return False
+    given = Sample((header,), pa.array(values))
+    named = share_with_given_names(cell) > 0 and share_with_given_names(given) > 0.3
+    return True if named or header in values else None
+
+
+def _shape(text: str) -> str:
+    """1984-03-07 is 9-9-9, and b17 is a9."""
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+( [^\W\d]+)*", "a", text))
