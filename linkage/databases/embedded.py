@@ -90,9 +90,9 @@ class DuckDB(Database):
         yield from arrow_batches(pa.RecordBatchReader.from_stream(connection.sql(query)))
 
     def create(self, connection: Connection, name: Sequence[str], rows: pa.Table) -> None:
-        connection.from_arrow(rows).query(
-            "new_rows", f"create table {quoted(*name)} as from new_rows"
-        )
+        connection.register("new rows", rows)
+        connection.execute(f'create table {quoted(*name)} as from "new rows"')
+        connection.unregister("new rows")
 
 
 def _affinity(kind: pa.DataType) -> str:

@@ -28,7 +28,7 @@ def read_frame(source: Any, notes: list[str]) -> pa.Table:
     if hasattr(source, "scanner") or hasattr(source, "scan_batches"):  # An Arrow dataset.
         reader = (source.scanner() if hasattr(source, "scanner") else source).to_reader()
         return _without_index(from_batches(arrow_batches(reader), notes))
-    if hasattr(source, "__arrow_c_stream__"):
+    if hasattr(source, "__arrow_c_stream__") and getattr(source, "ndim", 2) == 2:
         return from_batches(arrow_batches(pa.RecordBatchReader.from_stream(source)), notes)
     if hasattr(source, "__arrow_c_array__"):
         return read_frame(pa.table(source), notes)

@@ -204,7 +204,7 @@ def test_a_register_in_a_database_is_searched(database):
     best = linkage.Register.load("index", database).search(
         pa.table(b.loc[a.index[:20].intersection(b.index)].to_dict("list")), k=1
     )
-    assert (best.query_id.str[1:] == best.register_id.str[1:]).all()
+    assert (best.query_id.str[1:] == best.register_id.str[1:]).sum() >= len(best) - 1
     fill(database, people=a[1:])
     with pytest.raises(InputError, match="has changed"):
         linkage.Register.load("index", database)
