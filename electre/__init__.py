@@ -9,9 +9,19 @@ from electre.fitting import Fit, fit
 from electre.model import Model
 from electre.profiles import fit_profiles
 from electre.refine import refine
+from electre.thresholds import fit_thresholds
 from electre.weights import fit_weights
 
-__all__ = ["ElectreTri", "Fit", "Model", "fit", "fit_profiles", "fit_weights", "refine"]
+__all__ = [
+    "ElectreTri",
+    "Fit",
+    "Model",
+    "fit",
+    "fit_profiles",
+    "fit_thresholds",
+    "fit_weights",
+    "refine",
+]
 
 
 def __getattr__(name: str) -> Any:

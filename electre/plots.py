@@ -22,8 +22,12 @@ def plot_profiles(
     *,
     label: str = "alternative",
     profile_names: Sequence[str] | None = None,
+    weights: ArrayLike | None = None,
 ) -> Figure:
-    """The profiles, their thresholds and an alternative: a row per criterion, on its own scale."""
+    """The profiles, their thresholds and an alternative: a row per criterion, on its own scale.
+
+    A criterion that vetoes the alternative is marked. `weights` are shown in place of the model's.
+    """
     count = len(model.names)
     values = numbers("alternative", alternative, (count,))
     titles = _profile_names(model, profile_names)
@@ -60,11 +64,18 @@ def plot_profiles(
         for row, (spot, value) in enumerate(zip(spots, values, strict=True)):
             text = "missing" if np.isnan(value) else f"{value:.4g}"
             axes.text(np.nan_to_num(spot, nan=0.5), row - 0.22, text, size=8, ha="center")
+        for row in np.flatnonzero((model.discordance([values])[0] == 1).any(axis=0)).tolist():
+            axes.axhspan(row - 0.5, row + 0.5, color=RED, alpha=0.15, linewidth=0)
+            axes.text(0.5, row + 0.36, "veto", color=RED, weight="bold", ha="center")
     for row, (left, right) in enumerate((np.stack([low, high]) * model.signs).T):
         axes.text(-0.03, row, f"{left:z.4g}", size=8, color=GREY, ha="right", va="center")
         axes.text(1.03, row, f"{right:z.4g}", size=8, color=GREY, ha="left", va="center")
 
-    names = [f"{name}  ({w:.0%})" for name, w in zip(model.names, model.weights, strict=True)]
+    shares = model.weights if weights is None else numbers("weights", weights, (count,))
+    names = [
+        name if np.isnan(share) else f"{name}  ({share:.0%})"
+        for name, share in zip(model.names, shares, strict=True)
+    ]
     axes.set_yticks(rows, names, parse_math=False)
     axes.set(xlim=(-0.2, 1.18), ylim=(count - 0.5, -0.7), xticks=[], ylabel="criterion (weight)")
     axes.set_xlabel("worse ←   each criterion on its own scale   → better")

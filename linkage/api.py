@@ -12,18 +12,22 @@ from linkage import stages
 from linkage.blocking import Blocked, MoreLabels, block
 from linkage.classify.assign import Scores
 from linkage.classify.electre_tri import Sorter
+from linkage.classify.two_stage import TwoStageSorter
 from linkage.errors import InputError
 from linkage.job import Job
 from linkage.options import ApplyOptions, job_of, named_keywords
 from linkage.originals import typed_ids_of
+from linkage.preferences import Preferences
 from linkage.read import Source, held
 from linkage.report.explain import Explanation, explain
+from linkage.report.terms import own_terms
 from linkage.result import Result
 from linkage.stages import ComparisonVectors, Decisions, Entities, Pairs
 from linkage.store.export import export_tables
 from linkage.store.model_file import load_model, save_model
 from linkage.store.run_folder import read_run, write_run
 from linkage.summary import summarise
+from linkage.train.preferences import effects, suited_to_model, with_rule_and_vetoes
 from linkage.train.thresholds import place_thresholds
 
 if TYPE_CHECKING:
@@ -44,7 +48,7 @@ class LinkageModel:
 
     @property
     def electre(self) -> Model:
-        """The Electre Tri model. Its criteria are the fields' evidence, the vetoes and context."""
+        """The Electre Tri model: on evidence and context or, in two-stage, on similarities."""
         return self.sorter.electre
 
     @named_keywords
@@ -116,8 +120,10 @@ class LinkageModel:
         """A row for each criterion of Electre Tri, with its parameters for the match profile."""
         import pandas as pd
 
-        model = self.electre
+        model, sorter = self.electre, self.sorter
         columns = {
+            "share of the fields": dict(zip(model.names, sorter.shares, strict=False)),
+            "a match asks": own_terms(sorter, self.job),
             "weight": model.weights,
             "possible profile": model.profiles[0],
             "match profile": model.profiles[1],
@@ -162,9 +168,17 @@ class Run(Result):
         """Every record, with a number that its household shares with the one linked to it."""
         return self.list_households().to_frame()
 
-    def explain(self, id_a: object, id_b: object) -> Explanation:
-        """Why a pair has its class. Among three or more inputs, an id may be `source:id`."""
-        return explain(self, id_a, id_b)
+    def explain(self, id_a: object, id_b: object, *, values: bool = False) -> Explanation:
+        """Why a pair has its class.
+
+        Parameters
+        ----------
+        id_a, id_b
+            The two records. Among three or more inputs, an id may be `source:id`.
+        values
+            Show the records' own values too, which means reading the inputs again.
+        """
+        return explain(self, id_a, id_b, values)
 
     def save(
         self,
@@ -251,13 +265,21 @@ def apply(
     blocked = _block(model, inputs, options, more_labels)
     # A model of format 1 holds no job, and is given the one that it was fitted with.
     fitted = model.job if model.job.fields else Job.load(options.get("job"))
-    model = replace(model, job=(job := blocked.found.job))
-    if job.aims == fitted.aims and job.clerical_budget is None:
-        return finish(model, blocked)
-    vectors = model.compare(blocked.pairs)
-    scores = stages.score(vectors, model.sorter, model.job.method)
-    sorter = place_thresholds(model.sorter, vectors, scores, job, blocked.found.missed_share)
-    return finish(replace(model, sorter=sorter), blocked, scores)
+    job, vectors = blocked.found.job, model.compare(blocked.pairs)
+    moved = model.sorter.weighs_context and (
+        job.aims != fitted.aims or job.clerical_budget is not None
+    )
+
+    def sorted_under(preferences: Preferences) -> tuple[Sorter, Scores]:
+        sorter = with_rule_and_vetoes(model.sorter, preferences)
+        scores = stages.score(vectors, sorter, job.method)
+        if moved:
+            sorter = place_thresholds(sorter, vectors, scores, job, blocked.found.missed_share)
+        return sorter, scores
+
+    sorter, scores = sorted_under(job.preferences)
+    blocked = replace(blocked, effects=effects(sorted_under, vectors, job, refitting=False))
+    return finish(replace(model, job=job, sorter=sorter), blocked, scores)
 
 
 def finish(model: LinkageModel, blocked: Blocked, scores: Scores | None = None) -> Run:
@@ -278,6 +300,7 @@ def finish(model: LinkageModel, blocked: Blocked, scores: Scores | None = None) 
         clusters=entities.clusters,
         homes=blocked.homes,
         originals=blocked.originals,
+        swapped=blocked.swapped,
         inputs=blocked.inputs,
         info={},
         objects=model.objects,
@@ -302,6 +325,9 @@ def _block(
             "The method 'classifier' needs `classifier=` in Python, as a saved model holds none."
         )
     given = {name: value for name, value in options.items() if value is not None}
+    job = suited_to_model(job, model.job, model.sorter)
     options = cast(ApplyOptions, {**model.objects, **given})
     planned = model.planned and given.keys().isdisjoint(("job", "passes", "leftover_passes"))
-    return block(inputs, job, options, model.sorter.weights, more_labels, planned=planned)
+    sorter = model.sorter
+    wanted = sorter.wanted if isinstance(sorter, TwoStageSorter) and sorter.by_hand else None
+    return block(inputs, job, options, sorter.weights, more_labels, None, planned, wanted)

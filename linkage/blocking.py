@@ -1,7 +1,7 @@
 """From the user's inputs to candidate pairs: read, clean and block, for fitting or applying."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress
 from pathlib import Path
@@ -13,14 +13,14 @@ from threadpoolctl import threadpool_limits
 
 from linkage.arrays import Ints
 from linkage.block.index import Index
-from linkage.classify.known import MATCH, Known
+from linkage.classify.known import LABEL, MATCH, Known
 from linkage.classify.weights import MatchWeights
 from linkage.clean.anchors import with_anchors, with_settings
 from linkage.clean.copies import Copies
 from linkage.clean.nests import infer_nests
 from linkage.clean.prepare import Prepared, prepare
 from linkage.clean.records import Records
-from linkage.compare.fields import Comparer
+from linkage.compare.fields import Comparer, swapped_pairs
 from linkage.compare.scores import with_scores
 from linkage.compare.vectors import Compare
 from linkage.engine import open_engine
@@ -33,7 +33,7 @@ from linkage.progress import Progress
 from linkage.record_keys import RecordKeys
 from linkage.repeats import confirmed_repeats, require_order, suspected_repeats
 from linkage.resolve.match_keys import with_match_keys
-from linkage.rounds import Estimate, Estimated, Found, Rounds
+from linkage.rounds import Estimate, Estimated, Found, Rounds, Wanted
 from linkage.stages import Pairs
 from linkage.stand_ins import for_all_copies, of_stand_ins, with_copies_matched
 from linkage.store.checkpoints import Checkpoints
@@ -60,6 +60,8 @@ class Blocked:
     notes: list[str]
     progress: Progress
     checkpoints: Checkpoints
+    swapped: Ints  # The keys of the pairs whose fields were compared crosswise.
+    effects: dict[str, int] = field(default_factory=dict)  # Pairs that each preference changed.
 
 
 class Attempt(NamedTuple):
@@ -80,6 +82,7 @@ def block(
     more_labels: MoreLabels | None = None,
     resume: str | Path | None = None,
     planned: bool = False,
+    wanted: Wanted | None = None,
 ) -> Blocked:
     """`weights` are a frozen model's, or else the way to estimate them.
 
@@ -87,7 +90,7 @@ def block(
     """
     frozen = weights if isinstance(weights, MatchWeights) else None
     progress, notes = Progress(bool(options.get("progress"))), list[str]()
-    given = ["model"] * bool(frozen) + ["classifier"] * (job.method == "classifier")
+    given = ["model"] * bool(frozen or wanted) + ["classifier"] * (job.method == "classifier")
     given += [name for name in ("index", "compare") if options.get(name) is not None]
     given += options.get("criteria") or {}
     with open_engine(options.get("scheduler")) as engine:
@@ -121,7 +124,8 @@ def block(
                 labels.classes.tolist(),
             ]
             saved = Checkpoints(None if given else resume, identity, notes)
-            rounds = Rounds(records, job, compare, of_stand_ins(labels, copies), engine, progress)
+            taught = of_stand_ins(labels, copies)
+            rounds = Rounds(records, job, compare, taught, engine, progress, wanted)
             found = saved.stage("strict", partial(rounds.strict, estimate, own_pairs))
             return Attempt(known, labels, rounds, saved, found)
 
@@ -161,6 +165,9 @@ def block(
         notes=notes,
         progress=progress,
         checkpoints=saved,
+        swapped=swapped_pairs(
+            prepared.records, job.swaps or [], pairs.left, pairs.right, pairs.vectors()
+        ),
     )
 
 
@@ -198,7 +205,7 @@ def _known(labels: Any, prepared: Prepared) -> Known:
         a, b, classes = roster.read_pairs(labels)
         if not (classes == MATCH).any():
             raise InputError("The labels have no match. Add some, or run without labels.")
-        known = known.adding(roster.records[a], roster.records[b], classes, "label")
+        known = known.adding(roster.records[a], roster.records[b], classes, LABEL)
     return with_match_keys(known, records, job.match_keys, records.mode(job))
 
 

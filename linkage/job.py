@@ -14,9 +14,10 @@ from linkage.errors import InputError, suggest
 from linkage.fields import DEFAULT_TYPE, FIELD_TYPES, FieldType
 from linkage.fields.layout import FieldLayout
 from linkage.fields.scripts import RULES
+from linkage.preferences import Preferences
 from linkage.read.layout import Layout
 
-Method = Literal["electre", "fellegi-sunter", "classifier"]
+Method = Literal["electre", "two-stage", "fellegi-sunter", "classifier"]
 # Criteria that a run adds to the fields.
 RESERVED_NAMES = ("context", "moved together", "may change surname")
 
@@ -111,6 +112,7 @@ class Job(Strict):
     match_keys: list[Annotated[list[str], pydantic.Field(min_length=1)]] = []
     passes: list[Pass] | None = pydantic.Field(None, max_length=120)
     leftover_passes: list[Pass] | None = pydantic.Field(None, max_length=120)
+    electre: Preferences | None = None
     files: list[Layout] = []
     fields: dict[str, Field] = {}
 
@@ -182,6 +184,10 @@ class Job(Strict):
         return {*keys, *(self.anchors or []), *(self.household or []), *chain(*lists)}
 
     @property
+    def preferences(self) -> Preferences:
+        return self.electre or Preferences()
+
+    @property
     def aims(self) -> tuple[Method, float, float]:
         """What a model's thresholds were placed for."""
         return self.method, self.precision, self.recall
@@ -229,10 +235,12 @@ def _in_words(error: Mapping[str, Any]) -> str:
     path = [str(step) for step in error["loc"]]
     if error["type"] != "extra_forbidden":
         # Pydantic adds the type that it tried, where there are several.
-        setting = ".".join(takewhile(lambda step: step != "str" and "[" not in step, path))
+        setting = ".".join(
+            takewhile(lambda step: step not in ("str", "float") and "[" not in step, path)
+        )
         message = error["msg"].removeprefix("Value error, ")
         return f"Job setting {setting}: {message}" + "." * (message[-1] not in ".?")
-    owners: dict[str, type[BaseModel]] = {"fields": Field, "files": Layout}
+    owners: dict[str, type[BaseModel]] = {"fields": Field, "files": Layout, "electre": Preferences}
     owner = Job if len(path) == 1 else owners.get(path[0], Pass)
     owner = FieldLayout if owner is Field and len(path) > 3 else owner
     return f"The job has no setting {'.'.join(path)}. {suggest(path[-1], owner.model_fields)}"

@@ -42,6 +42,9 @@ class Settings(TypedDict, total=False):
     passes: Annotated[Tables | None, "Blocking passes over all records."]
     leftover_passes: Annotated[Tables | None, "Passes over the records with no sure partner."]
     pair_budget: Annotated[int | None, "About how many nonmatches a round of passes may make."]
+    electre: Annotated[
+        Mapping[str, Any] | None, "Your vetoes, weights, lambda and so on, as in a job's [electre]."
+    ]
     files: Annotated[Tables | None, "How to read each input, such as its date order."]
     seed: Annotated[int | None, "For the samples that training draws; 0 by default."]
 
@@ -63,7 +66,9 @@ class ApplyOptions(Settings, total=False):
 
 
 class FitOptions(ApplyOptions, total=False):
-    classifier: Annotated[Any, "A scikit-learn classifier, to decide in place of Electre Tri."]
+    classifier: Annotated[
+        Any, "A scikit-learn classifier to decide instead, or an electre.ElectreTri."
+    ]
     resume: Annotated[str | Path | None, "A folder in which a long run keeps its finished stages."]
 
 

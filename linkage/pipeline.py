@@ -1,21 +1,24 @@
 """`fit`, and the two calls that fit a model and apply it at once: `link` and `dedupe`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Unpack
 
+from electre import Model
 from linkage.api import LinkageModel, Run, apply, finish
 from linkage.blocking import Blocked, MoreLabels
 from linkage.classify.assign import Scores
 from linkage.errors import InputError
 from linkage.options import FitOptions, named_keywords
 from linkage.read import Source, held
-from linkage.train.loop import fit_sorter
+from linkage.train.methods import fit_sorter
 
 
 class Options(FitOptions, total=False):
     model: Annotated[
-        LinkageModel | str | Path | None, "A model, or the path of one, to use without fitting."
+        LinkageModel | Model | str | Path | None,
+        "A model to use without fitting, an electre.Model written by hand, or the path of either.",
     ]
 
 
@@ -66,6 +69,10 @@ def run_job(inputs: Sequence[Any], options: Options, more_labels: MoreLabels | N
         return finish(*_fit(inputs, options, more_labels))
     if options.get("classifier") is not None:
         raise InputError("A model is already fitted. Give `model` or `classifier`, not both.")
+    if isinstance(model, str | Path):
+        model = _written_by_hand(Path(model).expanduser()) or model
+    if isinstance(model, Model):
+        return run_job(inputs, options | {"model": None, "classifier": model}, more_labels)
     return apply(as_model(model), inputs, options, more_labels)
 
 
@@ -75,6 +82,13 @@ def as_model(model: LinkageModel | str | Path) -> LinkageModel:
     if not isinstance(model, LinkageModel):
         raise InputError(f"`model` must be a LinkageModel or a path, not {type(model).__name__}.")
     return model
+
+
+def _written_by_hand(path: Path) -> Model | None:
+    """What `electre.Model.save` wrote. Any other file is left to `LinkageModel.load` to judge."""
+    with suppress(OSError, ValueError):
+        return Model.load(path)
+    return None
 
 
 def _fit(

@@ -37,6 +37,7 @@ class Result:
     clusters: Ints  # For each record, one record of its entity.
     homes: Ints | None  # Each record's address, as a number.
     originals: Ints | None  # The first of each record's exact copies, if any record has one.
+    swapped: Ints  # The keys of the pairs whose fields were compared crosswise.
     inputs: Sequence[Any]  # Paths or frames. Frames are never saved.
     info: dict[str, Any]  # What run.json holds.
 

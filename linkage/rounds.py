@@ -21,7 +21,7 @@ from linkage.classify.mixture import Mixture
 from linkage.classify.weights import MatchWeights
 from linkage.clean.records import Records, pair_count
 from linkage.compare.candidates import UNBLOCKED, Candidates
-from linkage.compare.vectors import Compare
+from linkage.compare.vectors import Compare, Vectors
 from linkage.engine import Engine, in_chunks, on_threads
 from linkage.errors import InputError
 from linkage.job import Job, Pass
@@ -46,6 +46,7 @@ class Estimated(NamedTuple):
 
 # Gives the match weights once the strict passes are known: by EM, or from a frozen model.
 Estimate = Callable[[Records, Job, Sequence[Index], Compare, Known], Estimated]
+Wanted = Callable[[Vectors], Mask]  # Pairs to keep, however unlike the match weights find them.
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Scan:
     least_log_odds: float = 0
     first_pass: int = 0
     seen: Ints | None = None  # The sorted keys of pairs that need no second look.
+    wanted: Wanted | None = None
 
     def __call__(self, span: tuple[int, int]) -> tuple[Candidates, Ints]:
         """The pairs kept, and how many new pairs each pass made."""
@@ -72,9 +74,10 @@ class Scan:
         )
         if self.weights is None:
             return found, made
-        return found[
-            np.flatnonzero(self.weights.log_odds(found.vectors) > self.least_log_odds)
-        ], made
+        kept = self.weights.log_odds(found.vectors) > self.least_log_odds
+        if self.wanted:
+            kept |= self.wanted(found.vectors)
+        return found[np.flatnonzero(kept)], made
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,7 @@ class Rounds:
     known: Known
     engine: Engine = on_threads
     progress: Progress = field(default_factory=Progress)
+    wanted: Wanted | None = None
 
     @cached_property
     def keys(self) -> Keys:
@@ -261,7 +265,9 @@ class Rounds:
         """Add what the indexes make, slice by slice."""
         weights, seen = found.weights, found.candidates.keys if leftover else None
         least = self.context(weights).least_log_odds(weights.prior)
-        scan = Scan([*indexes.values()], compare, weights, least, len(found.yields), seen)
+        scan = Scan(
+            [*indexes.values()], compare, weights, least, len(found.yields), seen, self.wanted
+        )
         spans = slices(scan.indexes)
         parts, made, kept = [found.candidates[:0]], np.zeros(len(indexes), np.int64), 0
         for part, counts in self.progress.track("Comparing", self.engine(scan, spans), len(spans)):

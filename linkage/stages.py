@@ -19,7 +19,7 @@ from linkage.listing import Listing, Tabular
 from linkage.mode import Mode
 from linkage.record_keys import RecordKeys
 from linkage.resolve.constraints import keep_one_to_one, keep_within_clusters
-from linkage.resolve.context import Context, Posterior
+from linkage.resolve.context import FIRM_VETO, STATED_VETO, Context, Posterior
 from linkage.resolve.doubtful import doubtful_records
 
 
@@ -124,10 +124,12 @@ def compare(pairs: Pairs, weights: MatchWeights) -> ComparisonVectors:
 
 def in_context(vectors: ComparisonVectors, weights: MatchWeights, own: Floats) -> Posterior:
     pairs, context = vectors.candidates, vectors.context
-    vetoed = firmly = None
+    vetoed = objections = None
     if context.clustered:
-        vetoed, firmly = (weights.any_veto(pairs.vectors, firm) for firm in (False, True))
-    return context.weigh(pairs.left, pairs.right, own, vectors.known, vetoed, firmly)
+        vetoed = weights.any_veto(pairs.vectors)
+        objections = np.where(weights.any_veto(pairs.vectors, firm=True), np.float32(FIRM_VETO), 0)
+        objections[weights.any_veto(pairs.vectors, stated=True)] = STATED_VETO
+    return context.weigh(pairs.left, pairs.right, own, vectors.known, vetoed, objections)
 
 
 def score(
@@ -147,6 +149,8 @@ def score(
         settled = np.abs(posterior.log_odds) >= CERTAIN
         posterior = replace(posterior, log_odds=np.where(settled, posterior.log_odds, doubted))
     added = posterior.log_odds - vectors.known.applied(pairs.left, pairs.right, own)
+    apart = not sorter.weighs_context and method != "fellegi-sunter"
+    unrivalled = posterior.unrivalled if apart else None
     return Scores(
         baseline,
         own,
@@ -154,6 +158,7 @@ def score(
         posterior.log_odds,
         posterior.probability,
         posterior.clusters,
+        None if unrivalled is None else unrivalled < np.log(0.9),
     )
 
 

@@ -34,6 +34,7 @@ def summarise(run: Result, blocked: Blocked) -> dict[str, Any]:
         "seed": run.job.seed,
         "passes": [one | {"matches": int(n)} for one, n in zip(passes, matches, strict=False)],
         "expected": {name: count and round(float(count), 1) for name, count in expected.items()},
+        "preferences": blocked.effects,
         "warnings": [*blocked.notes, *blocked.found.notes, *_warnings(run, blocked, missed)],
     }
 
@@ -60,7 +61,10 @@ def _warnings(run: Result, blocked: Blocked, missed: float | None) -> list[str]:
             "If a file has duplicates, deduplicate it first or allow many links for a record."
         )
     if (budget := run.job.clerical_budget) is not None and possible.sum() > budget:
-        warnings.append(f"{possible.sum():,} pairs are tied or vetoed, which exceeds the budget.")
+        cause = "tied or vetoed" if run.sorter.weighs_context else "between the two profiles"
+        warnings.append(f"{possible.sum():,} pairs are {cause}, which exceeds the budget.")
+    for name, count in blocked.effects.items():
+        warnings.append(f"The preference electre.{name} changed the class of {count:,} pairs.")
     pairs, entities = run.candidates, run.clusters
     if joined := int((entities[pairs.left[possible]] == entities[pairs.right[possible]]).sum()):
         warnings.append(f"{joined:,} possible pairs are likelier than not, and share an entity.")

@@ -14,7 +14,8 @@ from linkage.compare.vectors import Vectors
 from linkage.errors import InputError
 from linkage.job import Job, Method
 from linkage.stages import ComparisonVectors, Decisions
-from linkage.train.bare import UNLABELLED, fit_on_vectors
+from linkage.train.bare import fit_on_vectors
+from linkage.train.two_stage import UNLABELLED
 
 CLASS_OF_LABEL = {name: code for code, name in enumerate(CLASSES)} | {0: NONMATCH, 1: MATCH}
 

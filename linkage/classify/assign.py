@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from linkage.arrays import Floats, Ints, find
+from linkage.arrays import Floats, Ints, Mask, find
 from linkage.classify.electre_tri import Sorter
 from linkage.classify.known import CLASSES, Known
 from linkage.compare.candidates import Candidates
@@ -17,8 +17,9 @@ REASONS = (
     "one-to-one: a rival is better",
     "one-to-one: a rival is better but the two may be duplicates",
     "clustering: their entities differ",
+    "clustering: they share an entity",
 )
-SORTER, CONTESTED, BEATEN, LOOKALIKE, APART = range(len(REASONS))
+SORTER, CONTESTED, BEATEN, LOOKALIKE, APART, TOGETHER = range(len(REASONS))
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Scores:
     log_odds: Floats  # With the context, and certain for a known pair.
     probability: Floats
     clusters: Ints | None  # Each record's, where an entity can have more than two.
+    rivalled: Mask | None = None  # The pairs that a rival weakens, if the classes take no account.
 
 
 @dataclass(frozen=True)
@@ -60,15 +62,15 @@ def assign(
     pairs: Candidates, sorter: Sorter, method: Method, scores: Scores, known: Known, shift: float
 ) -> Assignments:
     """Class the pairs by every method. `shift` moves Fellegi-Sunter's prior to these files."""
-    credibility = sorter.credibility(pairs.vectors, scores.context)
-    by_electre = sorter.electre.pessimistic(credibility).astype(np.int8)
+    credibility, by_electre = sorter.sort(pairs.vectors, scores.context)
+    by_electre = by_electre.astype(np.int8)
     # Only the deciding method is weighed in context.
     baseline = scores.log_odds if method == "fellegi-sunter" else scores.baseline + shift
     by_baseline = _classes(baseline, sorter.baseline_thresholds)
     if method == "classifier":
         classes = _classes(scores.log_odds, sorter.thresholds)
     else:
-        classes = (by_electre if method == "electre" else by_baseline).copy()
+        classes = (by_baseline if method == "fellegi-sunter" else by_electre).copy()
     reasons = np.full(len(pairs), SORTER, np.int8)
     at = find(pairs.keys, known.keys) if len(known.keys) else known.keys
     classes[at], reasons[at] = known.classes, len(REASONS) + known.reasons

@@ -9,6 +9,7 @@ from linkage.arrays import Floats, Ints, find, pair_keys
 from linkage.read.pairs import CLASSES
 
 NONMATCH, POSSIBLE, MATCH = range(len(CLASSES))
+LABEL = "label"
 COPIES = "exact copies"  # The one reason that is ours, and not the user's.
 CERTAIN = 190.0  # Log-odds that evidence alone is never given.
 
@@ -40,6 +41,12 @@ class Known:
         )
         keys, first = np.unique(keys, return_index=True)
         return Known(keys, classes[first].astype(np.int8), reasons[first].astype(np.int8), texts)
+
+    def for_reason(self, reason: str) -> "Known":
+        chosen = np.array([text == reason for text in self.reason_texts], bool)[self.reasons]
+        return Known(
+            self.keys[chosen], self.classes[chosen], self.reasons[chosen], self.reason_texts
+        )
 
     def to_table(self) -> pa.Table:
         reasons = pa.DictionaryArray.from_arrays(

@@ -22,10 +22,17 @@ class Group:
     fields: tuple[str, ...]
     cap: float
     floor: float = -3.0
+    title: str | None = None  # What the fields are together, such as an address.
 
     @property
     def name(self) -> str:
-        return " + ".join(self.fields)
+        return self.title or " + ".join(self.fields)
+
+
+def veto_similarity(veto: Veto, vectors: Vectors) -> Floats:
+    """That of its most alike field, or 1 if the veto is lifted."""
+    lifted = (vectors.similarities(veto.unless) == 1).any(axis=0)
+    return np.where(lifted, np.float32(1), np.fmax.reduce(vectors.similarities(veto.fields)))
 
 
 @dataclass(frozen=True)
@@ -77,24 +84,14 @@ class MatchWeights:
             evidence[rows[0]] += total.clip(group.floor, group.cap) - total
         return evidence.sum(axis=0) + np.float32(self.prior)
 
-    def veto_similarities(self, vectors: Vectors) -> list[Floats]:
-        """For each veto, the similarity of its most alike field, or 1 if it is lifted."""
-        similarities = []
-        for veto in self.vetoes:
-            lifted = (vectors.similarities(veto.unless) == 1).any(axis=0)
-            own = np.fmax.reduce(vectors.similarities(veto.fields))
-            similarities.append(np.where(lifted, np.float32(1), own))
-        return similarities
-
     def vetoed(self, vectors: Vectors) -> Mask:
         """Vetoes x pairs."""
-        both = zip(self.veto_similarities(vectors), self.vetoes, strict=True)
-        vetoed = [similarity < veto.threshold for similarity, veto in both]
+        vetoed = [veto_similarity(veto, vectors) < veto.threshold for veto in self.vetoes]
         return np.array(vetoed, bool).reshape(len(self.vetoes), len(vectors))
 
-    def any_veto(self, vectors: Vectors, firm: bool = False) -> Mask:
-        """The pairs that at least one veto bars, or one firm veto."""
-        chosen = tuple(veto for veto in self.vetoes if veto.firm or not firm)
+    def any_veto(self, vectors: Vectors, firm: bool = False, stated: bool = False) -> Mask:
+        """The pairs that at least one veto bars; or one firm veto; or one of the analyst's."""
+        chosen = tuple(v for v in self.vetoes if v.firm >= firm and v.stated >= stated)
         return np.logical_or.reduce(replace(self, vetoes=chosen).vetoed(vectors))
 
     def doubted(self, log_odds: Floats) -> Floats:
@@ -133,7 +130,7 @@ class MatchWeights:
         return cls(
             FellegiSunter(tuple(fields), m, u, float(saved["prior"])),
             tuple(
-                Group(tuple(g["fields"]), float(g["cap"]), float(g["floor"]))
+                Group(tuple(g["fields"]), float(g["cap"]), float(g["floor"]), g.get("title"))
                 for g in saved["groups"]
             ),
             tuple(saved["repeated"]),
@@ -145,6 +142,8 @@ class MatchWeights:
                     tuple(v["fields"]),
                     tuple(v.get("unless", ())),
                     bool(v.get("firm")),
+                    "possible" if v.get("bars") == "possible" else "match",
+                    bool(v.get("stated")),
                 )
                 for v in saved["vetoes"]
             ),

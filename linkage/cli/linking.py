@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 class Method(StrEnum):
     electre = "electre"
+    two_stage = "two-stage"
     fellegi_sunter = "fellegi-sunter"
 
 
@@ -103,6 +104,8 @@ def explain(
     id_a: Annotated[str, Argument(help="A record of the first file.")],
     id_b: Annotated[str, Argument(help="Of the second. Among more files, write source:id.")],
     plot: Annotated[Path | None, Option(help="Also draw it, to a PNG, SVG or PDF file.")] = None,
+    values: Annotated[bool, Option("--values", help="Show the two records' values.")] = False,
+    input: Annotated[list[str] | None, Option(help="Each input, if they have moved.")] = None,
 ) -> None:
     """Show why a pair has its class, criterion by criterion."""
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
@@ -111,7 +114,7 @@ def explain(
         raise InputError(f"{plot} cannot be written, as there is no folder {plot.parent}.")
     from linkage.api import Run
 
-    explanation = Run.load(folder).explain(id_a, id_b)
+    explanation = Run.load(folder, input).explain(id_a, id_b, values=values)
     typer.echo(explanation)
     if plot:
         explanation.plot().savefig(plot)

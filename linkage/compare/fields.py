@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow.compute as pc
 
-from linkage.arrays import Floats, Ints, ranges
+from linkage.arrays import Floats, Ints, pair_keys, ranges
 from linkage.clean.column import Column, Counted
 from linkage.clean.records import Records
 from linkage.compare.registry import Scorer, comparator
@@ -92,6 +93,20 @@ class Comparer:
         for row, name in zip(matrix, self.fields, strict=True):
             row[:] = outcomes(scores[name], rarities[name])
         return Vectors(tuple(self.fields), matrix)
+
+
+def swapped_pairs(
+    records: Records, swaps: Sequence[tuple[str, str]], left: Ints, right: Ints, vectors: Vectors
+) -> Ints:
+    """The sorted keys of the pairs that owe a similarity to comparing two fields crosswise."""
+    keys = [np.empty(0, np.int64)]
+    for names in (names for names in swaps if {*names} <= {*vectors.names}):
+        at = np.flatnonzero((vectors.similarities(names) == np.float32(SWAPPED)).any(axis=0))
+        first, second = (records.columns[name] for name in names)
+        for a, b in ((left[at], right[at]), (right[at], left[at])):
+            crossed = pc.equal(first.take(a).texts(), second.take(b).texts()).fill_null(False)
+            keys.append(pair_keys(left[at], right[at])[crossed.to_numpy(zero_copy_only=False)])
+    return np.unique(np.concatenate(keys))
 
 
 def _prepare(records: Records, name: str) -> Prepared:

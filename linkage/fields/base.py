@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow.compute as pc
@@ -39,6 +39,12 @@ class Veto:
     fields: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()  # Personal numbers. Relatives' are near, so they must be equal.
     firm: bool = False  # No slip explains it, so other pairs cannot outvote it in a cluster.
+    bars: Literal["match", "possible"] = "match"
+    stated: bool = False  # By the analyst, so nothing outvotes it.
+
+    @property
+    def criterion(self) -> str:
+        return self.name if self.stated else f"same {self.name}"
 
 
 class FieldType:

@@ -40,6 +40,8 @@ class Frame:
         log_odds = (
             sorter.slope * (credibility - sorter.electre.cutting_level) + sorter.thresholds[0]
         )
+        if not sorter.weighs_context:
+            log_odds = run.assignments["own"] + run.assignments["context"]
         at = np.flatnonzero((classes != NONMATCH) | _best_for_the_unlinked(run, log_odds))
         a, b = run.roster.pair_rows(run.candidates.left[at], run.candidates.right[at])
         before = np.isin(pair_keys(a, b), [] if judged is None else judged)

@@ -8,7 +8,7 @@ from linkage.result import Result
 
 KEY = "quality"
 LATER_SETTINGS = (
-    *("repeats", "anchors", "nests", "placeholders", "enterprises"),
+    *("repeats", "anchors", "nests", "placeholders", "enterprises", "electre"),
     *("frequencies", "alternatives", "script", "files"),
     *("totals", "table", "query"),
 )

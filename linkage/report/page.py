@@ -12,6 +12,8 @@ from linkage.classify.fellegi_sunter import LEVEL_FLOORS
 from linkage.classify.known import CLASSES
 from linkage.report import findings, sensitivity
 from linkage.report.charts import BINS, Histogram
+from linkage.report.story import METHODS
+from linkage.report.terms import own_terms
 from linkage.result import Result
 
 
@@ -31,6 +33,8 @@ def render(run: Result) -> str:
         candidates=len(run.candidates),
         linked=_linked_by_file(run),
         model=run.sorter.electre,
+        sorter=run.sorter,
+        method=METHODS[run.job.method],
         criteria=_criteria(run, changes),
         weight_factors=sensitivity.WEIGHT_FACTORS,
         all_counted=counted,
@@ -89,17 +93,19 @@ def linked_rows(run: Result) -> Mask:
 
 
 def _criteria(run: Result, changes: Ints) -> list[dict[str, Any]]:
-    """The model's criteria, heaviest first."""
-    model = run.sorter.electre
+    """The fields' criteria, heaviest first."""
+    sorter, model = run.sorter, run.sorter.electre
+    terms = [own_terms(sorter, run.job, profile) for profile in (0, 1)]
     return [
         {
             "name": model.names[at],
-            "weight": model.weights[at],
+            "weight": sorter.shares[at],
+            "terms": " / ".join(dict.fromkeys(each[model.names[at]] for each in terms)),
             "missing": None if model.missing is None else model.missing[at],
             "changes": changes[at].tolist(),
             "parameters": [_cell(p[:, at]) for p in (model.profiles, model.q, model.p, model.v)],
         }
-        for at in np.argsort(-model.weights, kind="stable")
+        for at in np.argsort(-sorter.shares, kind="stable")
     ]
 
 
@@ -127,8 +133,8 @@ def _scores(run: Result) -> dict[str, tuple[Histogram, list[float]]]:
     prior = sorter.weights.prior + run.context.shift
     in_bits = [(threshold - prior) / np.log(2) for threshold in sorter.baseline_thresholds]
     levels = [
-        sorter.electre.cutting_level + (c - sorter.thresholds[0]) / sorter.slope
-        for c in sorter.thresholds
+        sorter.electre.cutting_level + (c - sorter.thresholds[0]) / (sorter.slope or 1)
+        for c in sorter.thresholds[: 1 + sorter.weighs_context]
     ]
     plots = {
         "electre": ("credibility_possible", levels),

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from linkage.arrays import Floats, Ints
+from linkage.classify.electre_tri import Sorter
+from linkage.classify.known import CLASSES, MATCH, POSSIBLE
 from linkage.result import Result
 
 LAMBDA_STEPS = (-0.05, -0.02, -0.01, -0.005, 0, 0.005, 0.01, 0.02, 0.05)
@@ -18,39 +20,58 @@ CLOSE_PAIRS = 10_000
 
 def to_lambda(run: Result) -> list[dict[str, Any]]:
     """The size of each class at cutting levels around the fitted one."""
-    lower, upper = _credibilities(run)
     fitted, rows = run.sorter.electre.cutting_level, []
+    criteria, stands_for = _sample(run) if run.sorter.rule == "optimistic" else (None, None)
+    lower, upper = _credibilities(run)
     for step in LAMBDA_STEPS:
         if not 0 < fitted + step <= 1:
             continue
-        if step:
-            kept, matches = (np.count_nonzero(c >= fitted + step) for c in (lower, upper))
-        else:  # Stored credibilities are rounded; the classes are not.
-            kept, matches = (
-                np.count_nonzero(run.assignments["electre_class"] >= c) for c in (1, 2)
-            )
+        if not step:  # Stored credibilities are rounded; the classes are not.
+            counts = np.bincount(run.assignments["electre_class"], minlength=len(CLASSES))
+        elif criteria is None:
+            classes = np.where(upper >= fitted + step, MATCH, lower >= fitted + step)
+            counts = np.bincount(classes, minlength=len(CLASSES))
+        else:
+            classes = _classes(run.sorter, criteria, cutting_level=fitted + step)
+            counts = np.bincount(classes, stands_for, len(CLASSES))
         rows.append(
-            {"level": fitted + step, "step": step, "match": matches, "possible": kept - matches}
+            {
+                "level": fitted + step,
+                "step": step,
+                "match": counts[MATCH],
+                "possible": counts[POSSIBLE],
+            }
         )
     return rows
 
 
 def to_weights(run: Result) -> tuple[Ints, bool]:
     """Pairs that change class, as criteria x WEIGHT_FACTORS, and whether all were counted."""
-    model = run.sorter.electre
-    lower, upper = (abs(c - np.float32(model.cutting_level)) for c in _credibilities(run))
-    at, stands_for = _close_pairs_and_a_sample(np.minimum(lower, upper))
-    context = run.assignments["context"][at]
-    criteria = run.sorter.criteria(run.candidates.vectors[at], context)
-    fitted = model.assign(criteria)
-    changes = np.zeros((len(model.names), len(WEIGHT_FACTORS)), int)
-    for criterion in np.flatnonzero(model.weights):
+    model, (criteria, stands_for) = run.sorter.electre, _sample(run)
+    fitted = _classes(run.sorter, criteria)
+    changes = np.zeros((run.sorter.field_count, len(WEIGHT_FACTORS)), int)
+    for criterion in np.flatnonzero(run.sorter.shares):
         for column, factor in enumerate(WEIGHT_FACTORS):
             weights = model.weights.copy()
             weights[criterion] *= factor
-            changed = replace(model, weights=weights).assign(criteria) != fitted
+            changed = _classes(run.sorter, criteria, weights=weights) != fitted
             changes[criterion, column] = stands_for[changed].sum()
-    return changes, len(at) == len(run.candidates)
+    return changes, len(criteria) == len(run.candidates)
+
+
+def _classes(sorter: Sorter, criteria: Floats, **changed: Any) -> Ints:
+    sorter = replace(sorter, electre=replace(sorter.electre, **changed))
+    return sorter.classes(criteria, sorter.electre.credibility(criteria))
+
+
+def _sample(run: Result) -> tuple[Floats, Ints]:
+    """Some pairs' criteria, and how many pairs each stands for."""
+    level = np.float32(run.sorter.electre.cutting_level)
+    lower, upper = (abs(credibility - level) for credibility in _credibilities(run))
+    at, stands_for = _close_pairs_and_a_sample(np.minimum(lower, upper))
+    return run.sorter.criteria(
+        run.candidates.vectors[at], run.assignments["context"][at]
+    ), stands_for
 
 
 def _credibilities(run: Result) -> list[Floats]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from linkage.arrays import Ints, Mask, logit
-from linkage.classify.assign import APART, BEATEN, CONTESTED, LOOKALIKE, SORTER, Scores
+from linkage.classify.assign import APART, BEATEN, CONTESTED, LOOKALIKE, SORTER, TOGETHER, Scores
 from linkage.classify.known import MATCH, NONMATCH, POSSIBLE
 from linkage.resolve.one_to_one import repeated
 
@@ -12,11 +12,18 @@ CONVINCING = float(logit(0.9))
 
 def keep_one_to_one(slots: tuple[Ints, Ints], scores: Scores, classes: Ints, reasons: Ints) -> None:
     """Change `classes` and `reasons`, so that no record has two matches in one file."""
-    free = reasons == SORTER
+    free, sorted_as = reasons == SORTER, classes.copy()
 
     def change(chosen: Mask, to: int, reason: int) -> None:
         classes[chosen & free], reasons[chosen & free] = to, reason
 
+    if scores.rivalled is not None:  # The sorter has taken no account of them.
+        for below, to, reason in (
+            (0.9, POSSIBLE, CONTESTED),
+            (0.1, POSSIBLE, BEATEN),
+            (0.01, NONMATCH, BEATEN),
+        ):
+            change(scores.rivalled & (sorted_as > to) & (scores.probability < below), to, reason)
     # The least probable give way first, which may leave their rivals uncontested.
     steps = (0.01, NONMATCH, BEATEN), (0.9, POSSIBLE, CONTESTED), (2, POSSIBLE, CONTESTED)
     for below, to, reason in steps:
@@ -33,6 +40,11 @@ def keep_one_to_one(slots: tuple[Ints, Ints], scores: Scores, classes: Ints, rea
 
 
 def keep_within_clusters(together: Mask, classes: Ints, reasons: Ints) -> None:
-    """Change `classes` and `reasons`, so that the sorter's matches never span two clusters."""
+    """Change `classes` and `reasons`, so that the sorter's matches never span two clusters.
+
+    Its nonmatches never lie within one either, which matters only where it ignores context.
+    """
+    within = together & (classes == NONMATCH) & (reasons == SORTER)
+    classes[within], reasons[within] = POSSIBLE, TOGETHER
     apart = ~together & (classes == MATCH) & (reasons == SORTER)
     classes[apart], reasons[apart] = POSSIBLE, APART

@@ -19,6 +19,7 @@ from linkage.resolve.one_to_one import availability
 
 NEGLIGIBLE = -7.0  # Log-odds, after all that context could add.
 FIRM_VETO = -3.0  # In a merge, such a pair cancels this many sure ones.
+STATED_VETO = -1e5  # The analyst's yields only to a settled match.
 LEAST_FREE = 0.02  # However complete the overlap seems, some records may have no partner.
 
 
@@ -85,6 +86,11 @@ class Context:
     def rivalled(self) -> bool:
         return self.mode.constrained or self.sources is not None
 
+    @property
+    def lift(self) -> float:
+        """What having no rival adds to a pair's log-odds."""
+        return -float(np.log(self._free_share())) if self.rivalled else 0.0
+
     def least_log_odds(self, prior: float) -> float:
         """No context can rescue a pair whose own log-odds are this low."""
         free_share = self._free_share() if self.mode.constrained else 1
@@ -99,9 +105,9 @@ class Context:
         own: Floats,
         known: Known,
         vetoed: Mask | None,
-        firmly_vetoed: Mask | None = None,
+        objections: Floats | None = None,
     ) -> Posterior:
-        """Count each pair's rivals, and then its cluster."""
+        """Count each pair's rivals, and then its cluster. `objections` are firm vetoes' pulls."""
         log_odds = known.applied(left, right, own + self.shift)
         posterior = self.rivals(left, right, log_odds)
         if not self.clustered:
@@ -114,8 +120,8 @@ class Context:
             unaided, _ = self.unaided(left, right, own, vetoed)
             odds, stands_for = spread_verdicts(left, right, odds, verdicts, unaided)
         pull = sigmoid(odds)
-        if firmly_vetoed is not None:
-            pull[firmly_vetoed] = FIRM_VETO
+        if objections is not None:
+            pull[objections < 0] = objections[objections < 0]
         # A settled match outweighs all other pairs, and a settled nonmatch outweighs even that.
         pull[settled] = np.where(log_odds[settled] > 0, 1e6, -1e12)
         found = self._cluster(left, right, pull, stands_for)

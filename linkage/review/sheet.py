@@ -14,8 +14,8 @@ from linkage.read import find_column, read_table
 from linkage.read.columns import name_rows
 from linkage.read.formulas import from_spreadsheet
 from linkage.record_keys import PAIR_COLUMNS
+from linkage.report.values import field_values
 from linkage.review.desk import Desk
-from linkage.review.display import field_values
 from linkage.review.verdicts import UNDO, append_verdicts
 from linkage.store.tables import write_table
 from linkage.store.verdict_log import VERDICTS

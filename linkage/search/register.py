@@ -229,6 +229,8 @@ class Register:
             self.records, model.job, weights, values, candidates, prior - weights.prior
         )
         decisions = model.classify(model.compare(pairs))
+        if not model.sorter.weighs_context:
+            decisions = model.resolve(decisions).decisions
         vectors, scores = decisions.vectors.candidates.vectors, decisions.scores
         # Credibility has a ceiling, under which Fellegi-Sunter can still tell two pairs apart.
         best = np.lexsort([-weights.log_odds(vectors), -scores.own])[:k]

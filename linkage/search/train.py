@@ -26,6 +26,7 @@ BLANK, REPLACED, MISSPELT, MOVED = 0.05, 0.04, 0.1, 0.12
 ALONE: dict[str, Any] = {
     "household": [],
     "method": "electre",
+    "electre": None,
     "match_keys": [],
     "repeats": [False] * 2,
 }

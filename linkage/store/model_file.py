@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,12 @@ import numpy as np
 
 from electre import Model
 from linkage.classify.electre_tri import Sorter
+from linkage.classify.two_stage import Calibration, TwoStageSorter
 from linkage.classify.weights import MatchWeights
 from linkage.compare.vectors import Vectors
 from linkage.errors import InputError
 from linkage.job import Job
+from linkage.preferences import Preferences
 from linkage.store.atomic import replacing
 
 FORMAT = 2
@@ -28,7 +31,10 @@ def save_model(job: Job, sorter: Sorter, planned: bool, path: Path) -> None:
         "slope": sorter.slope,
         "thresholds": sorter.thresholds,
         "fellegi_sunter_thresholds": sorter.baseline_thresholds,
+        "rule": sorter.rule,
     }
+    if isinstance(sorter, TwoStageSorter):
+        saved["two_stage"] = asdict(sorter.calibration) | {"by_hand": sorter.by_hand}
     with replacing(path) as draft:
         draft.write_text(json.dumps(saved, indent=1) + "\n")
 
@@ -43,11 +49,22 @@ def load_model(path: str | Path) -> tuple[Job, Sorter, bool]:
             raise ValueError(f"its format is {saved['format']!r}, and we read up to {FORMAT}")
         weights = MatchWeights.from_dict(saved["match_weights"])
         model = Model.from_dict(saved["electre"])
-        if model.profiles.shape != (2, len(weights.criterion_names) + len(weights.vetoes) + 1):
-            raise ValueError("it needs two profiles, with a value for each criterion")
         low, high = map(float, saved["thresholds"])
         least, most = map(float, saved["fellegi_sunter_thresholds"])
         sorter = Sorter(weights, model, float(saved["slope"]), (low, high), (least, most))
+        sorter = replace(sorter, rule=Preferences(rule=saved.get("rule")).rule or sorter.rule)
+        if fitted := saved.get("two_stage"):
+            lower, upper = map(float, fitted["slopes"])
+            calibration = Calibration(
+                (lower, upper), float(fitted["intercept"]), float(fitted["lift"])
+            )
+            sorter = TwoStageSorter(
+                **vars(sorter), calibration=calibration, by_hand=fitted["by_hand"]
+            )
+        if len(model.profiles) != 2 or not (
+            fitted or sorter.field_count == len(weights.criterion_names)
+        ):
+            raise ValueError("it needs two profiles, with a value for each criterion")
         # Scoring one pair finds whatever else does not fit together.
         sorter.log_odds(Vectors.of(np.ones((1, len(weights.fields))), weights.fields))
         return Job.load(dict(saved["job"])), sorter, bool(saved["planned_passes"])

@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
+from linkage.arrays import Ints
 from linkage.classify.assign import Assignments
 from linkage.classify.known import Known
 from linkage.compare.candidates import Candidates
@@ -24,6 +26,7 @@ from linkage.store.model_file import load_model, save_model
 from linkage.store.output import Output, locate, new_folder, read_output, read_run_file
 from linkage.store.state import (
     SECRET,
+    has_state,
     read_files,
     read_keys,
     read_state,
@@ -96,9 +99,16 @@ def read_run(place: StrPath) -> Result:
         clusters=numbers["entity"],
         homes=numbers.get("home"),
         originals=numbers.get("original"),
+        swapped=_read_swapped(folder, info),
         inputs=[file["path"] for file in roster.files],
         info=info,
     )
+
+
+def _read_swapped(folder: Path, info: dict[str, Any]) -> Ints:
+    if not has_state("swapped", info):
+        return np.empty(0, np.int64)
+    return read_state(folder, "swapped", info)["key"].to_numpy()
 
 
 def _write_state(run: Result, draft: Path, out: StrPath, info: dict[str, Any]) -> None:
@@ -122,6 +132,8 @@ def _write_state(run: Result, draft: Path, out: StrPath, info: dict[str, Any]) -
     tables = pairs, records, run.known.to_table(), run.training_labels.to_table()
     for name, table in zip(STATE_TABLES, tables, strict=True):
         write_state(draft, name, table)
+    if len(run.swapped):
+        write_state(draft, "swapped", pa.table({"key": run.swapped}))
 
     roster, trail = follow(Path(out).expanduser(), Inputs(run.roster, run.job, run.inputs))
     secret = secrets.token_bytes(32)

@@ -15,21 +15,25 @@ from linkage.resolve.context import Posterior
 from linkage.train.em import fit_fellegi_sunter
 from linkage.train.examples import fit_electre, training_set
 from linkage.train.thresholds import place_thresholds
-
-UNLABELLED = -1
+from linkage.train.two_stage import UNLABELLED, Examples, fit_two_stage
 
 
 def fit_on_vectors(vectors: Vectors, classes: Ints, job: Job) -> Sorter:
     """`classes` holds each pair's position in CLASSES, or UNLABELLED."""
+    if job.method == "two-stage":
+        two_classes = np.where(classes == POSSIBLE, UNLABELLED, classes)
+        learner = fit_on_vectors(vectors, two_classes, job.completed(method="electre"))
+        examples = Examples.drawn(vectors, classes, learner, 0, job.seed)
+        return fit_two_stage(examples, learner, 0, job.preferences)
     matches = np.select([classes == MATCH, classes == NONMATCH], [1, 0], np.nan)
     weights = MatchWeights(fit_fellegi_sunter(vectors, matches), graded=vectors.names)
     log_odds = weights.log_odds(vectors)
     if not (classes == POSSIBLE).any():
         posterior = Posterior(np.where(np.isnan(matches), log_odds, logit(matches)))
-        examples = training_set(
+        taught = training_set(
             vectors, log_odds, posterior, np.ones(len(vectors)), weights, weights.log_odds, job.seed
         )
-        sorter = Sorter.build(weights, fit_electre(examples, weights))
+        sorter = Sorter.build(weights, fit_electre(taught, weights))
         pairs = stages.ComparisonVectors.unrelated(vectors)
         return place_thresholds(sorter, pairs, stages.score(pairs, sorter, job.method), job)
 

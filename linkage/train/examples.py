@@ -4,7 +4,7 @@ A candidate whose record is surely linked elsewhere is a sure nonmatch, and ofte
 Such pairs show what Fellegi-Sunter cannot learn, as it takes fields to be independent.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -59,18 +59,29 @@ def training_set(
 
 
 def fit_electre(
-    examples: TrainingSet, weights: MatchWeights, start: electre.Fit | None = None
+    examples: TrainingSet,
+    weights: MatchWeights,
+    start: electre.Fit | None = None,
+    shares: Mapping[str, Any] | None = None,
 ) -> electre.Fit:
-    """Fit one profile by the two linear programs and the refinement, or refine an earlier fit."""
+    """Fit one profile by the two linear programs and the refinement, or refine an earlier fit.
+
+    The programs only start it, with weights and lambda. The analyst's `shares` limit those.
+    """
+    bounds = {"weights": shares} if shares else None
     # A few criteria must each be strong to reach the same odds, so their strength costs less.
     penalty = 0.001 * min(len(weights.criterion_names), 10)
     if start:
-        return electre.refine(start.model, *examples, slope=start.slope, penalty=penalty)
-    model = electre.fit(*examples, names=weights.criterion_names).model
+        return electre.refine(
+            start.model, *examples, slope=start.slope, penalty=penalty, bounds=bounds
+        )
+    model = electre.fit(*examples, names=weights.criterion_names, bounds=bounds).model
     # Only examples on a ramp move it, so each starts as wide as its criterion's range.
     low, high = (np.nan_to_num(end.reduce(examples.criteria)) for end in (np.fmin, np.fmax))
     wide = replace(model, profiles=high, q=np.zeros_like(high), p=high - low + 1e-3)
-    return electre.refine(wide, *examples, max_iter=FIRST_ITERATIONS, penalty=penalty)
+    return electre.refine(
+        wide, *examples, max_iter=FIRST_ITERATIONS, penalty=penalty, bounds=bounds
+    )
 
 
 def fit_classifier(
@@ -119,15 +130,12 @@ def _real(
     return vectors[drawn % len(vectors)].outcomes, drawn // len(vectors), weights[drawn] * copies
 
 
-def _synthetic(
-    vectors: Vectors,
-    weights: MatchWeights,
-    label: Callable[[Vectors], Floats],
-    random: np.random.Generator,
-) -> Examples:
-    """Vectors with some fields drawn from m and the rest from u.
+def synthetic_vectors(
+    vectors: Vectors, weights: MatchWeights, random: np.random.Generator
+) -> Vectors:
+    """Vectors with some fields drawn from m and the rest from u, and the rarities of real ones.
 
-    They steady the fit where real examples are few.
+    They steady a fit where real examples are few.
     """
     alike = random.random((len(vectors.names), SYNTHETIC)) < random.uniform(0.2, 1, SYNTHETIC)
     grades, baseline = np.empty(alike.shape, np.uint16), weights.baseline
@@ -137,6 +145,16 @@ def _synthetic(
     outcomes = grades * np.uint16(RARITIES)
     if len(vectors):
         outcomes += vectors[random.integers(len(vectors), size=SYNTHETIC)].outcomes % RARITIES
+    return Vectors(vectors.names, outcomes)
+
+
+def _synthetic(
+    vectors: Vectors,
+    weights: MatchWeights,
+    label: Callable[[Vectors], Floats],
+    random: np.random.Generator,
+) -> Examples:
+    outcomes = synthetic_vectors(vectors, weights, random).outcomes
     log_odds = label(Vectors(vectors.names, outcomes))
     chance = sigmoid(np.concatenate([-log_odds, log_odds]))
     extremes = [log_odds.argmin(), SYNTHETIC + log_odds.argmax()]

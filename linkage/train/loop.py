@@ -1,6 +1,5 @@
-"""The fitting loop: block, estimate the match weights, block again, train, and set thresholds."""
+"""Train the calibrated Electre Tri, in rounds, on the pairs that their context labels."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,23 +8,18 @@ import numpy as np
 from electre import Fit
 from linkage import stages
 from linkage.arrays import Floats, Mask
-from linkage.blocking import Blocked, MoreLabels, block, one_blas_thread
-from linkage.classify.assign import Scores
 from linkage.classify.electre_tri import Sorter
 from linkage.classify.known import CERTAIN
 from linkage.classify.weights import MatchWeights
 from linkage.compare.candidates import UNBLOCKED
 from linkage.engine import in_chunks
-from linkage.errors import InputError
-from linkage.options import FitOptions, job_of
+from linkage.preferences import Preferences
 from linkage.resolve.cluster_evidence import MOST_FROM_CLUSTER
 from linkage.resolve.constraints import CONVINCING
 from linkage.resolve.context import Context, Posterior
 from linkage.rounds import TRAINED_ON, Found
 from linkage.train.examples import fit_classifier, fit_electre, training_set
 from linkage.train.recalibration import recalibrated
-from linkage.train.thresholds import place_thresholds
-from linkage.train.weights import estimate_weights
 
 PAIR_ROUNDS, MOST_ROUNDS = 300_000, 5  # Many examples need few rounds; few can afford many.
 # A merge averages its pairs' log-odds. Taught that as it is, the sorter would average them again.
@@ -33,32 +27,8 @@ SHARPENING = 1.5
 MIXTURE_PAIRS = 20  # With fewer, its many classes would give little but their priors.
 
 
-def fit_sorter(
-    inputs: Sequence[Any], options: FitOptions, more_labels: MoreLabels | None = None
-) -> tuple[Sorter, Blocked, Scores]:
-    """The sorter, with the pairs and scores that it was fitted on, which need not be made twice."""
-    job, classifier = job_of(options), options.get("classifier")
-    if classifier is not None:
-        job = job.completed(method="classifier")
-    elif job.method == "classifier":
-        raise InputError("The method 'classifier' needs `classifier=` in Python.")
-    blocked = block(inputs, job, options, estimate_weights, more_labels, options.get("resume"))
-    found = blocked.found
-    vectors = stages.compare(blocked.pairs, found.weights)
-    with blocked.progress.stage("training"), one_blas_thread():
-        sorter, own = _train(
-            stages.compare(blocked.training_pairs, found.weights), found, classifier
-        )
-        scores = stages.score(
-            vectors, sorter, job.method, own if len(own) == len(vectors) else None
-        )
-        sorter = place_thresholds(sorter, vectors, scores, job, found.missed_share)
-    blocked.checkpoints.clear()
-    return sorter, blocked, scores
-
-
-def _train(
-    vectors: stages.ComparisonVectors, found: Found, classifier: Any
+def train_learner(
+    vectors: stages.ComparisonVectors, found: Found, classifier: Any, preferences: Preferences
 ) -> tuple[Sorter, Floats]:
     """The sorter, its thresholds yet to be set, and the pairs' own log-odds.
 
@@ -101,14 +71,18 @@ def _train(
         if step:
             posterior = stages.in_context(vectors, weights, own)
         labelled = pairs.vectors[at], own[at], posterior.of(at), visible, weights, label
-        fit = fit_electre(training_set(*labelled, seed + step, sharpening), weights, fit)
+        fit = fit_electre(
+            training_set(*labelled, seed + step, sharpening), weights, fit, preferences.weights
+        )
         offset = float(np.log(posterior.free_share))
-        sorter = _sorter(fit, weights, context, offset)
+        sorter = _sorter(fit, weights, context, offset, preferences)
         own = sorter.log_odds(pairs.vectors)
     assert fit
-    if len(vectors.known.keys) and (fit := recalibrated(fit, sorter, vectors, own, -offset, seed)):
+    if len(vectors.known.keys) and (
+        fit := recalibrated(fit, sorter, vectors, own, -offset, seed, preferences.weights)
+    ):
         # Verdicts show how many namesakes there are, so none is supposed beside them.
-        sorter = _sorter(fit, replace(weights, namesakes=0), context, offset)
+        sorter = _sorter(fit, replace(weights, namesakes=0), context, offset, preferences)
         own = sorter.log_odds(pairs.vectors)
     if classifier is not None:
         fitted = fit_classifier(
@@ -118,10 +92,12 @@ def _train(
     return sorter, own
 
 
-def _sorter(fit: Fit, weights: MatchWeights, context: Context, offset: float) -> Sorter:
+def _sorter(
+    fit: Fit, weights: MatchWeights, context: Context, offset: float, preferences: Preferences
+) -> Sorter:
     lowest = offset - fit.slope * fit.model.cutting_level
     most_context = MOST_FROM_CLUSTER - lowest if context.clustered else -offset
-    return Sorter.build(weights, fit, offset, most_context)
+    return Sorter.build(weights, fit, offset, most_context, preferences.levels)
 
 
 def _not_lowered(posterior: Posterior, own: Floats, vetoed: Mask) -> Posterior:

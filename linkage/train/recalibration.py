@@ -4,6 +4,9 @@ Among all the candidates a few hundred verdicts would weigh nothing, as the othe
 by the very model that they should correct. So here those count only as a prior.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 import electre
@@ -42,6 +45,7 @@ def recalibrated(
     own: Floats,
     lift: float,
     seed: int,
+    shares: Mapping[str, Any] | None = None,
 ) -> electre.Fit | None:
     """None if there are no fair verdicts. `lift` is what having no rival adds to `own`."""
     pairs, weights = vectors.candidates, sorter.weights
@@ -64,7 +68,7 @@ def recalibrated(
         seed,
     )
     if weights.namesakes:  # The profile is to hold that doubt itself from now on.
-        fit = fit_electre(prior, weights, fit)
+        fit = fit_electre(prior, weights, fit, shares)
     # An example's information is p(1 - p), which is 1/4 at even odds.
     p = fit.probability(fit.model.credibility(prior.criteria)[:, 0])
     weight *= max(4 * prior.weights @ (p * (1 - p)) / PRIOR_VERDICTS, 1)
@@ -73,7 +77,7 @@ def recalibrated(
     believed: Floats = np.ones(len(at))
     for _ in range(2):
         examples = TrainingSet(*both, np.append(prior.weights, weight * believed))
-        fit = fit_electre(examples, weights, fit)
+        fit = fit_electre(examples, weights, fit, shares)
         # A verdict that the others have not made credible is likely to be a slip.
         p = fit.probability(fit.model.credibility(criteria)[:, 0])
         believed = sigmoid(logit(np.where(classes, p, 1 - p)) + VERDICT)

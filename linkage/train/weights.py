@@ -19,7 +19,7 @@ from linkage.clean.records import Anchors, Records, pair_count
 from linkage.compare.candidates import Candidates
 from linkage.compare.name_changes import NameChanges
 from linkage.compare.vectors import Compare, Vectors
-from linkage.fields.base import CLOSE, Veto
+from linkage.fields.base import CLOSE, FieldType, Veto
 from linkage.job import RESERVED_NAMES, Job
 from linkage.resolve.context import Context
 from linkage.resolve.households import FIELD
@@ -159,11 +159,15 @@ def _name_changes(
 def _outline(records: Records, job: Job, start: FellegiSunter) -> MatchWeights:
     """What the records themselves say of how the compared fields relate."""
     types = {name: records.types[name] for name in start.names if name in records.fields}
-    groups = []
+    groups: list[Group] = []
     for fields in sorted(job.groups or [], key=len):
         moved = FIELD in start.names and not set(fields).isdisjoint(job.household or [])
         if set(fields) <= types.keys():
-            groups.append(Group((*fields, *[FIELD] * moved), evidence_cap(records, fields)))
+            title = _title(
+                [types[name] for name in fields], [*start.names, *(g.name for g in groups)]
+            )
+            cap = evidence_cap(records, fields)
+            groups.append(Group((*fields, *[FIELD] * moved), cap, title=title))
     vetoes = {
         n: veto for n in identifying_fields(records) if n in types and (veto := types[n].veto)
     }
@@ -180,6 +184,15 @@ def _outline(records: Records, job: Job, start: FellegiSunter) -> MatchWeights:
         ),
         sizes=tuple(np.diff(records.bounds if records.whole is None else records.whole).tolist()),
     )
+
+
+def _title(kinds: list[FieldType], taken: list[str]) -> str | None:
+    """What a group of fields is together, if their kinds tell."""
+    family, placed = (
+        any(k.shared and k.personal_name == own for k in kinds) for own in (True, False)
+    )
+    title = "household" if family else "address" if placed else None
+    return next((name for name in (title, f"whole {title}") if title and name not in taken), None)
 
 
 def _random_pairs(records: Records, sample: Candidates, stop: int, seed: int) -> tuple[Ints, Ints]:

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime, linprog
 
-from electre import Model, fit, fit_profiles, fit_weights, refine
+from electre import Model, fit, fit_profiles, fit_thresholds, fit_weights, refine
 from electre.bounds import Bounds
 from electre.examples import examples
 from electre.likelihood import Likelihood
@@ -235,3 +235,25 @@ def test_separable_examples_keep_a_finite_slope():
     model, slope = refine(replace(fit(X, y).model, q=0, p=0), X, y, max_iter=500)
     assert 5 < slope < 100
     assert accuracy(model, X, y) == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_search_for_thresholds_lowers_the_violation_within_the_bounds(seed):
+    random = np.random.default_rng(seed)
+    X = random.random((400, 3)) * [1, 1, -1]
+    y = np.digitize(np.abs(X) @ [0.5, 0.3, 0.2], [0.4, 0.6])
+    X[random.random(X.shape) < 0.05] = np.nan
+    bounds = {"q": {"g1": 0}, "p": {"g2": {"max": 0.3}}, "missing": {}}
+    model = fit(X, y, directions=["gain", "gain", "cost"], bounds=bounds).model
+
+    def violation(model):
+        margins = model.credibility(X) - model.cutting_level
+        above, below = (y[:, None] == np.arange(2) + step for step in (1, 0))
+        return (
+            np.maximum(0.05 - margins, 0)[above].sum() + np.maximum(0.05 + margins, 0)[below].sum()
+        )
+
+    found = fit_thresholds(model, X, y, step=0.1, bounds=bounds, balance=False)
+    assert violation(found) < violation(model)
+    assert not found.q[:, 0].any() and found.p[:, 1].max() <= 0.3
+    assert np.array_equal(found.profiles, model.profiles)

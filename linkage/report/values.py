@@ -1,0 +1,44 @@
+"""The records' own values, for a clerk or for an explanation that asks for them."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkage.fields.organisations import LegalForm
+from linkage.job import Field
+from linkage.originals import read_inputs
+from linkage.read import find_column
+from linkage.result import Result
+
+
+def field_values(run: Result) -> pa.Table:
+    """The compared fields by row, as they were written, in the first file's order of columns.
+
+    Columns that the job leaves out stay hidden, unless it has no fields at all.
+    """
+    # Ltd is shown with the name that it ends.
+    fields = {n: f for n, f in run.job.fields.items() if not isinstance(f.type, LegalForm)}
+    shown = []
+    for file, table in enumerate(read_inputs(run)):
+        own = fields or {header: Field(columns=[header]) for header in table.column_names}
+        headers = {n: [find_column(table, c) for c in f.columns_in(file)] for n, f in own.items()}
+        names = sorted(own, key=lambda name: [*map(table.column_names.index, headers[name])])
+        columns = {name: _written(table, headers[name], own[name], file) for name in names}
+        # A name that was split may hold a Jr or an initial that no field compares.
+        split = (headers[n][0] for n in names if _form_of_name(own[n], file) and headers[n])
+        shown.append(pa.table(columns | {f"{h} as written": table[h] for h in split}))
+    values = pa.concat_tables(shown, promote_options="default")
+    return pa.table([column.fill_null("") for column in values], values.column_names)
+
+
+def _form_of_name(field: Field, file: int) -> str | None:
+    return field.layout(file).form if field.type.personal_name else None
+
+
+def _written(table: pa.Table, headers: list[str], field: Field, file: int) -> pa.ChunkedArray:
+    parts = [table[header].fill_null("") for header in headers] or [pa.repeat("", len(table))]
+    if form := _form_of_name(field, file):
+        return pa.chunked_array([field.type.extract(parts[0].combine_chunks(), form)])
+    if field.alternatives:
+        lists = pc.binary_join_element_wise(*parts, "; ")
+        return pc.utf8_trim(pc.replace_substring_regex(lists, "(; )+", "; "), "; ")
+    return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*parts, " "))
