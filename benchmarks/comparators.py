@@ -23,7 +23,10 @@ from linkage.read import Layout
 VALUES, PAIRS = 20_000, 200_000
 SAMPLES = {
     "date": "dates",
-    "number": "numbers",
+    **dict.fromkeys(["number", "code"], "numbers"),
+    "years": "years",
+    "email": "emails",
+    "address": "addresses",
     "distance": "points",
     "mutual_friends": "lists",
     **dict.fromkeys(["tfidf", "tfidf_ngrams", "tf_cosine", "jaccard", "ppm"], "titles"),
@@ -38,8 +41,12 @@ def samples(random):
         return pa.array(map(separator.join, random.choice(list(pieces), (VALUES, count))))
 
     days = np.datetime64("1930-01-01") + random.integers(30_000, size=VALUES)
+    names = spelling.name(drawn(authors.str.split().explode(), 2))
     return {
-        "names": spelling.name(drawn(authors.str.split().explode(), 2)),
+        "names": names,
+        "emails": pa.array(f"{name.replace(' ', '')}@mailorg" for name in names.to_pylist()),
+        "addresses": pa.array(f"{n % 200} {name} st" for n, name in enumerate(names.to_pylist())),
+        "years": pa.array(str(day)[:4] for day in days),
         "titles": spelling.plain(drawn(papers["title"].str.split().explode(), 8)),
         "lists": List().clean(drawn(authors, 20, ";"), Layout()),
         "dates": pa.array(str(day).replace("-", "") for day in days),

@@ -231,7 +231,7 @@ class Run(Result):
         links, entities
             The tables' names, perhaps as `schema.table`. An empty name leaves that table out.
         replace
-            Replace tables of those names. Otherwise they are an error.
+            Replace the tables of an earlier export. Any other table of such a name is an error.
         """
         export_tables(self, database, links, entities, replace)
 

@@ -11,6 +11,7 @@ from linkage.read import (
     Layout,
     address_of,
     files_of,
+    header_was_guessed,
     read_table,
     source_digest,
     source_name,
@@ -39,7 +40,7 @@ def read_inputs(run: Result) -> list[pa.Table]:
             described["sha256"] != table_digest(table)
         ):
             raise InputError(f"{described['path'] or described['name']} has changed since the run.")
-        tables.append(table)
+        tables.append(_as_many(table, run, file))
     return tables
 
 
@@ -51,6 +52,17 @@ def _layout_as_read(run: Result, file: int) -> Layout:
     guess = rf"{re.escape(run.roster.names[file])}: it is not UTF-8, and was read as (\S+)"
     guessed = (found[1] for note in run.info["warnings"] if (found := re.match(guess, note)))
     return layout.model_copy(update={"totals": False, "encoding": next(guessed, layout.encoding)})
+
+
+def _as_many(table: pa.Table, run: Result, file: int) -> pa.Table:
+    """Format 1 took a closing Ctrl-Z for a record, and a title with a print date for the header."""
+    described, layout = run.info["inputs"][file], _layout_as_read(run, file)
+    if len(table) < described["records"] and not layout.fixed_width and header_was_guessed(table):
+        table = read_table(run.inputs[file], layout.model_copy(update={"header_row": 1}))
+    if len(table) == described["records"]:
+        return table
+    rows = np.arange(described["records"])
+    return table.take(pa.array(rows, mask=rows >= len(table)))
 
 
 def typed_ids_of(run: Result) -> list[Any]:

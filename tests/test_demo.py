@@ -10,7 +10,7 @@ def command(words):
 def test_the_other_commands_work_on_the_demo(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     suggestion = command("demo").rpartition("Next, try: linkage ")[2]
-    assert "credibility" in command(suggestion)
+    assert "Credibility" in command(suggestion)
     command("sample demo --size 100")
     assert "100 pairs" in command("review demo --export queue.csv")
     assert "identical" in command("reproduce demo")

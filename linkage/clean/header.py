@@ -11,6 +11,7 @@ from linkage.fields.sample import Sample
 from linkage.read.layout import IN_JOB
 
 SAMPLE_ROWS = 1_000
+_DATE = r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}"
 _COLUMN_WORDS = (
     r"name|nom\b|naam|\b(id|no|nr|key|code|number|sex|gender|date|dob|age|year|text|title|type)\b"
     "|birth|addr|city|phone|mail"
@@ -18,13 +19,13 @@ _COLUMN_WORDS = (
 
 
 def require_header(table: pa.Table, source_name: str) -> None:
-    """The first row is a record if some cell is like its column, and none is clearly unlike it."""
+    """The first row is a record if more cells are like their columns than are clearly not."""
     if _are_numbered(table.column_names):
         return
     likeness = [
         _like_its_column(header, table[header][:SAMPLE_ROWS]) for header in table.column_names
     ]
-    if True in likeness and False not in likeness:
+    if likeness.count(True) > likeness.count(False):
         raise InputError(
             f"{source_name}: its first row looks like a record, not like the names of columns. "
             f"If it has no header, set `header_row = 0` {IN_JOB}; or else give the header's number."
@@ -44,6 +45,12 @@ def _like_its_column(header: str, column: pa.ChunkedArray) -> bool | None:
     if not values or re.fullmatch(r"column_\d+", header):
         return None
     shapes = Counter(map(_shape, values))
+    if re.search(_DATE, header) and 2 * sum(bool(re.search(_DATE, v)) for v in values) > len(
+        values
+    ):
+        return True
+    if header.isdecimal():  # A year may head a column of smaller numbers.
+        return any(value.isdecimal() and len(value) == len(header) for value in values) or None
     if "9" in _shape(header):
         return True if shapes[_shape(header)] else None
     if all("9" in shape for shape in shapes) and header.upper() not in ("NA", "N/A", "NULL", "."):

@@ -142,7 +142,7 @@ def export(
     database: Annotated[str, Argument(help="A PostgreSQL URL, or an SQLite or DuckDB file.")],
     links: Annotated[str, Option(help="The table for the links; '' for none.")] = "links",
     entities: Annotated[str, Option(help="The table for the entities; '' for none.")] = "entities",
-    replace: Annotated[bool, Option("--replace", help="Replace tables of those names.")] = False,
+    replace: Annotated[bool, Option("--replace", help="Replace an earlier export.")] = False,
 ) -> None:
     """Write a run's links and entities to a database."""
     from linkage.api import Run

@@ -59,11 +59,19 @@ class Database(ABC):
         return name, f"select * from {tables[name]}"
 
     def write(self, tables: Mapping[str, pa.Table], replace: bool) -> None:
-        """Write all the tables or none."""
+        """Write all the tables or none. Only a table with the same columns is ever replaced."""
         with self.connect(write=True) as connection:
             for name, rows in tables.items():
                 existing = self.tables(connection)
                 if taken := _find(name, existing):
+                    [(columns, _), *_] = self.batches(
+                        connection, f"select * from {existing[taken]} limit 0"
+                    )
+                    if [*columns] != rows.column_names:
+                        raise InputError(
+                            f"its table {taken!r} holds something else, so it is never replaced. "
+                            "Name another."
+                        )
                     if not replace:
                         raise InputError(
                             f"it already has a table {taken!r}. Name another, or ask to replace it."

@@ -63,7 +63,8 @@ class PostgreSQL(Database):
     @contextmanager
     def connect(self, write: bool = False) -> Iterator[Connection]:
         driver = import_extra("adbc_driver_postgresql.dbapi", "postgres")
-        url = _with_options(self.place, {k: _escaped(v) for k, v in self.secrets.items()})
+        secrets = {keyword: _escaped(secret) for keyword, secret in self.secrets.items()}
+        url = _with_options(self.place, secrets | {"client_encoding": "UTF8"})
         try:
             with driver.connect(url) as connection, connection.cursor() as cursor:
                 if not write:

@@ -117,6 +117,8 @@ def _parse(values: pa.Array, order: DateOrder | None) -> np.ndarray:
     else:
         orders = [order]
     first, *others = (_arrange(parts, triples, order) for order in orders)
+    if (first[:, 1] > 12).sum() > max(len(first) / 2, 5):
+        return np.full(first.shape, _ABSENT)  # These are no slips, but some other spelling.
     doubtful = np.zeros(first.shape, bool)
     for other in others:
         doubtful |= (first != other) & ~(_impossible(first) & _impossible(other))[:, None]

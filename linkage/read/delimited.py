@@ -37,6 +37,8 @@ def read_delimited(data: bytes, layout: Layout, notes: list[str]) -> pa.Table:
     rows = [cells for _, cells in sample]
     skip, names = find_header(rows, layout.header_row)
     notes += header_notes(rows, skip)
+    if len(names) == 1 and not layout.separator:
+        _refuse_unsplit([cells[0] for cells in rows[max(skip - 1, 0) :] if cells])
     if skip == len(sample):
         return pa.table([pa.nulls(0, pa.string())] * len(names), names)
 
@@ -68,6 +70,15 @@ def _without_spaces_before_quotes(data: bytes, separator: str, quote: str) -> tu
     cell = rf"(?<![^{s}\r\n]) *+({q}(?:[^{q}]++|{q}{q})*+{q})(?=[{s}\r\n]|\Z)"
     tight = re.sub(cell.encode(), rb"\1", data)
     return tight, len(tight) < len(data)
+
+
+def _refuse_unsplit(lines: list[str]) -> None:
+    """One column whose every line, the header too, is in the same pieces is really several."""
+    for mark in sorted(set(re.findall(r"[~^:!#¦§\x01\x1f]", lines[0])) if lines[1:] else ()):
+        if len({line.count(mark) for line in lines}) == 1:
+            raise InputError(f"each line is divided by {mark!r}. Set `separator` {IN_JOB}.")
+    if lines[1:] and all(len(re.findall(r"\S {2,}(?=\S)", line)) > 1 for line in lines[:2]):
+        raise InputError(f"its columns are lined up with spaces. Set `fixed_width` {IN_JOB}.")
 
 
 def _has_row_names(

@@ -18,7 +18,7 @@ def find_header(rows: Sequence[Sequence[str]], header_row: int | None) -> tuple[
     """The number of rows before the first record, and the names of the columns.
 
     A title is a row above the header that stops short of the table's width and fills half of
-    it at most.
+    it at most. It may end in a print date, if the row below has names where later ones have digits.
 
     >>> find_header([["Births", ""], [], ["id", "name"], ["1", "Ann"]], None)
     (3, ['id', 'name'])
@@ -32,11 +32,10 @@ def find_header(rows: Sequence[Sequence[str]], header_row: int | None) -> tuple[
     if header_row == 0:
         return 0, [f"column_{at}" for at in range(1, max(map(len, rows)) + 1)]
     if header_row is None:
-        header_row = next(
-            number
-            for number, cells in enumerate(filled, 1)
-            if cells and (cells[-1] >= width or 2 * len(cells) > width)
-        )
+        wide = [n for n, cells in enumerate(filled, 1) if cells and cells[-1] >= width]
+        full = [n for n, cells in enumerate(filled, 1) if 2 * len(cells) > width]
+        digits = [any(map(str.isdigit, "".join(rows[number - 1]))) for number in full[:2]]
+        header_row = full[0] if digits == [False, True] else min(wide + full)
     if header_row > len(rows) or not filled[header_row - 1]:
         raise InputError(f"`header_row` is {header_row}, but that row is empty.")
     return header_row, list(rows[header_row - 1])

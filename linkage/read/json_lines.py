@@ -21,6 +21,7 @@ from linkage.read.limits import check_width
 
 Record = dict[str, Any]
 
+_SHAPES = "Give one object on each line, or one array of objects."
 _DECODER = json.JSONDecoder(parse_int=str, strict=False)
 
 
@@ -30,7 +31,7 @@ def read_json(file: File, layout: Layout, notes: list[str]) -> pa.Table:
     tables: list[pa.Table] = []
     names: dict[str, None] = {}
     with io.TextIOWrapper(file.open(), encoding) as text:
-        records = _records(text)
+        records = _records(text, whole=file.suffix == ".json")
         while batch := list(islice(records, BATCH_ROWS // 8)):
             columns = dict(_columns(batch))
             names |= dict.fromkeys(columns)
@@ -44,27 +45,41 @@ def read_json(file: File, layout: Layout, notes: list[str]) -> pa.Table:
     return table.drop_columns([n for n in names if n in objects and not table[n].drop_null()])
 
 
-def _records(text: io.TextIOWrapper) -> Iterator[Record]:
+def _records(text: io.TextIOWrapper, whole: bool, first: int = 1) -> Iterator[Record]:
+    """With `whole`, the file may be one document, and not a record on each line."""
     number = 0
     try:
-        for number, line in enumerate(text, 1):
-            if line.lstrip().startswith("["):
-                values = _DECODER.decode(line + text.read())
-            else:
-                values = [] if line.isspace() else [_DECODER.decode(line)]
-            if not all(isinstance(value, dict) for value in values):
+        for number, line in enumerate(text, first):
+            if line.isspace():
+                continue
+            if line.lstrip().startswith("[") or line.strip() == "{":
+                yield from _within(_DECODER.decode(line + text.read()))
+            elif not isinstance(record := _DECODER.decode(line), dict):
                 raise InputError(f"line {number} is not a JSON object, as each record must be.")
-            yield from values
+            elif whole and number == 1:
+                rest = _records(text, whole=False, first=2)
+                second = next(rest, None)
+                yield from _within(record) if second is None else chain([record, second], rest)
+            else:
+                yield record
     except json.JSONDecodeError as error:
         line_number = number + (error.lineno - 1 if "\n" in error.doc.rstrip() else 0)
-        raise InputError(
-            f"line {line_number} is not JSON ({error.msg}). Give one object on each line, or "
-            "one array of objects."
-        ) from None
+        raise InputError(f"line {line_number} is not JSON ({error.msg}). {_SHAPES}") from None
     except RecursionError:
         raise InputError(f"line {number} is nested too deeply.") from None
     except UnicodeError:
         raise InputError(f"it is not {text.encoding}. Set `encoding` {IN_JOB}.") from None
+
+
+def _within(document: Any) -> list[Record]:
+    """The records of a whole document: its only array of objects, or itself if it is flat."""
+    parts = [*document.values()] if isinstance(document, dict) else [document]
+    arrays = [p for p in parts if isinstance(p, list) and all(isinstance(v, dict) for v in p)]
+    if len(arrays) == 1:
+        return arrays[0]
+    if any(isinstance(part, list | dict) for part in parts):
+        raise InputError(f"it holds no one array of records. {_SHAPES}")
+    return [document]
 
 
 def _columns(records: list[Record], prefix: str = "") -> Iterator[tuple[str, list[Any]]]:

@@ -14,8 +14,10 @@ from linkage.read.places import Source, source_name
 from linkage.read.table import read_table
 
 CLASSES = ("nonmatch", "possible", "match")
+_MOST_ANSWERS = 20
 _PAIR_HEADER = r".*[_ ][ab]"  # It describes one of the two records, as `id_a` and `name_b` do.
-_JUDGING_HEADER = "label|match|verdict|decision|status|truth"
+_JUDGING_HEADER = "label|match|verdict|decision|status|truth|outcome|result"
+_BOOKKEEPING_HEADER = "reviewer|clerk|annotator|coder|user|date|time|batch|source"
 
 
 class LabelledPairs(NamedTuple):
@@ -85,13 +87,13 @@ def _class_column(table: pa.Table) -> str | None:
 
 
 def _may_judge(header: str, column: pa.ChunkedArray) -> bool:
-    """By its header, or as it holds scores from 0 to 1, or two or three answers in any language."""
+    """By its header, or as it holds scores from 0 to 1, or a few answers in any language."""
+    if re.search(_JUDGING_HEADER, header, re.IGNORECASE):
+        return True
     scores = pc.match_substring_regex(column, r"(?i)^(-?[01]([.,]\d+)?|no?|false)$")
-    return bool(
-        re.search(_JUDGING_HEADER, header, re.IGNORECASE)
-        or pc.all(scores).as_py()
-        or 2 <= len(column.unique()) <= len(CLASSES)
-    )
+    few = 2 <= len(column.unique()) <= max(len(CLASSES), min(len(column) / 2, _MOST_ANSWERS))
+    judging = few or pc.all(scores).as_py()
+    return bool(judging) and not re.search(_BOOKKEEPING_HEADER, header, re.IGNORECASE)
 
 
 def _as_classes(column: pa.ChunkedArray) -> np.ndarray:

@@ -17,8 +17,12 @@ _SPARSE = re.compile(r"\.(nd)?json", re.IGNORECASE)  # Where a part may lack a c
 
 def is_part(path: PurePath) -> bool:
     """Not what writers leave beside their data, such as _SUCCESS, checksums and lock files."""
-    hidden = any(name.startswith((".", "_", "~$")) and "=" not in name for name in path.parts)
-    return not hidden and not path.name.lower().startswith(("readme", "thumbs.db", "desktop.ini"))
+    if "_delta_log" in path.parts:
+        raise InputError("it is a Delta table, whose files hold old versions too. Export it first.")
+    *folders, name = path.parts
+    hidden = any(folder.startswith((".", "_")) and "=" not in folder for folder in folders)
+    marker = name.startswith((".", "~$")) or (name.startswith("_") and not path.suffix)
+    return not (hidden or marker or name.lower().startswith(("readme", "thumbs.db", "desktop.ini")))
 
 
 def read_parts(parts: Mapping[str, Callable[[list[str]], pa.Table]], notes: list[str]) -> pa.Table:
@@ -35,7 +39,7 @@ def read_parts(parts: Mapping[str, Callable[[list[str]], pa.Table]], notes: list
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
         own = {header.casefold(): header for header in table.column_names}
-        if tables and (odd := own.keys() ^ headers.keys()) and not _SPARSE.search(name):
+        if tables and (odd := own.keys() ^ headers.keys()) and not all(map(_SPARSE.search, names)):
             raise InputError(
                 f"{names[0]} and {name} differ in {len(odd)} column(s), so they are not parts of "
                 "one table. Name the parts with a quoted pattern, such as 'folder/*.csv' or, if "

@@ -61,9 +61,14 @@ def parts_of(address: str) -> dict[str, Path] | None:
         found = list(root.glob(str(path.relative_to(root))))
     else:
         return None
-    found += [inner for folder in found if folder.is_dir() for inner in folder.rglob("*")]
-    names = (file.relative_to(root) for file in found if file.is_file() and file.stat().st_size)
-    return {name.as_posix(): root / name for name in names if is_part(name)}
+    for folder in [folder for folder in found if folder.is_dir()]:
+        found += [
+            Path(at, name) for at, _, names in os.walk(folder, followlinks=True) for name in names
+        ]
+    files = [f for f in found if f.is_file() and f.stat().st_size and is_part(f.relative_to(root))]
+    # Links may lead to one file by several ways.
+    once = {file.resolve(): file for file in sorted(files, reverse=True)}
+    return {file.relative_to(root).as_posix(): file for file in once.values()}
 
 
 def files_of(source: Source) -> list[Path] | None:

@@ -1,5 +1,7 @@
 """The records' own values, for a clerk or for an explanation that asks for them."""
 
+from itertools import chain
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -23,9 +25,12 @@ def field_values(run: Result) -> pa.Table:
         headers = {n: [find_column(table, c) for c in f.columns_in(file)] for n, f in own.items()}
         names = sorted(own, key=lambda name: [*map(table.column_names.index, headers[name])])
         columns = {name: _written(table, headers[name], own[name], file) for name in names}
-        # A name that was split may hold a Jr or an initial that no field compares.
-        split = (headers[n][0] for n in names if _form_of_name(own[n], file) and headers[n])
-        shown.append(pa.table(columns | {f"{h} as written": table[h] for h in split}))
+        if any(_form_of_name(field, n) for field in own.values() for n in range(len(run.inputs))):
+            # A name that was split may hold a Jr or an initial that no field compares.
+            own_name = (headers[n][:1] for n in names if own[n].type.personal_name)
+            whole = [*dict.fromkeys(chain.from_iterable(own_name))]
+            columns["name as written"] = _written(table, whole, Field(columns=whole), file)
+        shown.append(pa.table(columns))
     values = pa.concat_tables(shown, promote_options="default")
     return pa.table([column.fill_null("") for column in values], values.column_names)
 

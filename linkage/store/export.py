@@ -25,10 +25,6 @@ def export_tables(
         database = require_database(os.fspath(address))
         if database.table:
             raise InputError("name the database alone, and the tables with their own options.")
-        inputs = {(file["path"] or "").casefold() for file in run.info["inputs"]}
-        for name in listings:
-            if name and replace(database, table=name).address.casefold() in inputs:
-                raise InputError(f"table {name!r} is an input of the run. Name another.")
         tables = {name: _plain(listing().table) for name, listing in listings.items() if name}
         with ExitStack() as stack:
             if not is_url(database.place) and not Path(database.place).exists():

@@ -1,6 +1,10 @@
 """The paper's method on raw similarities, and models that are written by hand."""
 
+import re
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -218,3 +222,10 @@ def test_winklers_census(data, tmp_path):
         tmp_path / "out"
     )
     assert score(out / "links.csv", folder / "truth.csv")["f1"] >= 0.97
+
+
+@pytest.mark.parametrize("page", ["two-stage.md", "fields.md"])
+def test_the_manuals_example_runs(page):
+    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    [code] = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    subprocess.run([sys.executable, "-c", code], check=True)

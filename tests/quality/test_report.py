@@ -75,14 +75,14 @@ def test_sensitivity_is_that_of_sorting_again(run, monkeypatch):
     for row in sensitivity.to_lambda(run):
         classes = replace(model, cutting_level=row["level"]).assign(criteria)
         assert np.bincount(classes)[1:] == pytest.approx([row["possible"], row["match"]], abs=3)
-    heavier = replace(
-        model, weights=model.weights * np.where(model.weights == model.weights.max(), 1.2, 1)
-    )
+    heaviest = run.sorter.shares.argmax()
+    factors = np.where(np.arange(len(model.names)) == heaviest, 1.2, 1)
+    heavier = replace(model, weights=model.weights * factors)
     changed = (heavier.assign(criteria) != model.assign(criteria)).sum()
     monkeypatch.setattr(sensitivity, "CLOSE_PAIRS", len(context) // 5)
     changes, all_counted = sensitivity.to_weights(run)
     assert changed and not all_counted
-    assert changes[model.weights.argmax(), 1] == pytest.approx(changed, rel=0.1)
+    assert changes[heaviest, 1] == pytest.approx(changed, rel=0.1)
 
 
 def test_a_histogram_counts_each_pair_once():

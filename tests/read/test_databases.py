@@ -76,20 +76,19 @@ def test_the_only_table_is_found_again_beside_the_results(database):
         written = read(f"out/{name}.csv")
         assert list(stored) == list(written)
         assert sorted(stored[columns].values.tolist()) == sorted(written[columns].values.tolist())
-    with pytest.raises(InputError, match="'People' is an input"):
+    with pytest.raises(InputError, match="'people' holds something else"):
         command("export", "out", database, "--links", "People", "--replace")
 
 
 def test_results_are_written_whole_or_not_at_all(database):
     run = linkage.link(*two_files())
-    old = pd.DataFrame({"kept": ["yes"]})
-    fill(database, entities=old)
+    fill(database, entities=run.entities[:1])
     with pytest.raises(InputError, match="already has a table 'entities'"):
         run.export(database)
     assert tables_of(database) == ["entities"]
     with pytest.raises(InputError, match="says"):
-        run.export(database, links="entities", entities="no_schema.x", replace=True)
-    assert read_table(f"{database}#entities").to_pydict() == {"kept": ["yes"]}
+        run.export(database, links="no_schema.x", replace=True)
+    assert len(read_table(f"{database}#entities")) == 1
     odd = 'x"; drop table entities; --'
     run.export(database, links=odd, replace=True)
     assert len(read_table(database, Layout(table=odd))) == len(run.links)
@@ -131,6 +130,16 @@ def test_sqlite_may_mix_types_in_a_column(tmp_path):
     path = str(tmp_path / "odd name?.db")
     execute(path, "create table t (x)", "insert into t values (7), ('007'), (2.0), (x'ff'), (null)")
     assert read_table(path)["x"].to_pylist() == ["7", "007", "2", "ff", None]
+
+
+def test_postgres_in_a_code_page(server):
+    with require_database(f"{server}/postgres").connect(write=True) as cursor:
+        cursor.connection.adbc_connection.set_autocommit(True)
+        cursor.execute("create database latin encoding 'LATIN1' locale 'C' template template0")
+        cursor.connection.adbc_connection.set_autocommit(False)
+    assert (
+        read_table(f"{server}/latin", Layout(query="select chr(233) as x"))["x"][0].as_py() == "é"
+    )
 
 
 def test_postgres_types_become_text(postgres):

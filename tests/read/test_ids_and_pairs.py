@@ -67,7 +67,7 @@ def test_bad_labels(pairs, rows, message):
 
 def test_classes_under_another_header_are_used_or_refused(pairs):
     assert pairs("id_a,id_b,label\n7,x,match\n7,y,nonmatch\n") == [[1, 0, 2], [1, 1, 0]]
-    assert pairs("id_a,id_b,name_a,clerk\n7,x,Al,Bo\n7,y,Di,Bo\n") == [[1, 0, 2], [1, 1, 2]]
+    assert pairs("id_a,id_b,name_a,clerk\n7,x,Al,Bo\n7,y,Di,Cy\n") == [[1, 0, 2], [1, 1, 2]]
     for header, first, second in ("y", 0, 0), ("Treffer", "ja", "nein"), ("is_match", "x", "x"):
         with pytest.raises(InputError, match=f"column '{header}' may say which pairs match"):
             pairs(f"id_a,id_b,{header}\n7,x,{first}\n7,y,{second}\n")

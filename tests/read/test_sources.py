@@ -71,6 +71,20 @@ def json_array():
     return "b.json"
 
 
+def json_document():
+    B.to_json("b.json", orient="table", index=False)
+    return "b.json"
+
+
+def linked_folder():
+    Path("b").mkdir()
+    Path("elsewhere").mkdir()
+    B[:50].to_csv("b/_unknown_region.csv", index=False)
+    B[50:].to_csv("elsewhere/north.csv", index=False)
+    Path("b/north").symlink_to("../elsewhere")
+    return "b"
+
+
 def archive():
     with zipfile.ZipFile("b.zip", "w") as packed:
         packed.writestr("export/b.csv", B.to_csv(index=False))
@@ -96,7 +110,7 @@ def dataset():
     "made",
     [
         *(folder_of_parts, pattern, partitioned, json_lines, json_array, archive, arrow_file),
-        *(without_a_telling_suffix, dataset),
+        *(without_a_telling_suffix, dataset, json_document, linked_folder),
     ],
 )
 def test_a_stored_source(made, expected, monkeypatch):
@@ -177,6 +191,7 @@ def test_json_values_stay_as_written():
         ("b.jsonl", '{"a": 1}\n{"a": \n{"a": 3}', "line 2 is not JSON"),
         ("b.jsonl", '{"a": 1}\n7', "line 2 is not a JSON object"),
         ("b.json", '[{"a": 1},\n{"a" 2}]', "line 2 is not JSON"),
+        ("b.json", '{"a": {"0": 1}, "b": {"0": 2}}', "no one array of records"),
         ("b.jsonl", "\n", "empty"),
         ("b.dbf", "\3", r"dBase \(DBF\) files cannot be read"),
         ("b.csv", "<?xml version='1.0'?><a/>", "XML files cannot be read"),
@@ -191,7 +206,7 @@ def test_refusals_name_the_cause(name, content, message):
 
 @pytest.mark.parametrize("columns", [list(B), ["first_name", "surname"], ["id", "surname"]])
 def test_a_record_is_not_taken_for_the_header(columns):
-    first = pd.DataFrame([B.iloc[0]]).assign(id="b999", first_name="MARY")
+    first = pd.DataFrame([B.iloc[0]]).assign(id="b999", first_name="MARY", street="No address")
     pd.concat([first, B])[columns].to_csv("b.csv", index=False, header=False)
     with pytest.raises(InputError, match="header_row = 0") as caught:
         command("link", "a.csv", "b.csv", "--id", "id", "--out", "out")

@@ -210,6 +210,9 @@ def test_one_bad_byte_is_found_and_garbles_nothing(load):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        ("Births,,,Printed 2024\na,b,c,d\n1,x,y,z\n", [[*"abcd"], [*"1xyz"]]),
+        ("a,b\n--,--\n1,2\na,b\n3,4\n", [["a", "b"], ["1", "2"], ["3", "4"]]),
+        ("a,b,c\n1,2,3\nTotal: 1 row,,\n\nSource: us,,\n", [[*"abc"], [*"123"]]),
         ("a,b\r\n1,2\r\n\x1a", [["a", "b"], ["1", "2"]]),
         ('"a"\t"b"\n"7"\t"x"\t1\n', [["column_1", "a", "b"], ["7", "x", "1"]]),
         ('a, b\n1, "Lee, Ann"\n2, Bo\n', [["a", "b"], ["1", "Lee, Ann"], ["2", "Bo"]]),
@@ -223,6 +226,14 @@ def test_other_programs_habits(load, text, expected):
 def test_a_separator_in_every_row_is_not_taken_for_row_names(load):
     with pytest.raises(InputError, match="line 2 has 4 cell"):
         load("id,name,born\n1,Lee, Ann,1984\n2,Wu, Bo,1990\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "option"), [("a~b\n1~x\n2~y\n", "separator"), ("a  b  c\n1  x  y\n", "fixed_width")]
+)
+def test_columns_that_were_not_split_are_refused(load, text, option):
+    with pytest.raises(InputError, match=f"Set `{option}`"):
+        load(text)
 
 
 def test_fixed_width_ends_at_ctrl_z(load):
