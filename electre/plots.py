@@ -66,7 +66,7 @@ def plot_profiles(
             axes.text(np.nan_to_num(spot, nan=0.5), row - 0.22, text, size=8, ha="center")
         for row in np.flatnonzero((model.discordance([values])[0] == 1).any(axis=0)).tolist():
             axes.axhspan(row - 0.5, row + 0.5, color=RED, alpha=0.15, linewidth=0)
-            axes.text(1.1, row, "veto", color=RED, weight="bold", va="center")
+            axes.text(-0.19, row, "veto", color=RED, weight="bold", va="center")
     for row, (left, right) in enumerate((np.stack([low, high]) * model.signs).T):
         axes.text(-0.03, row, f"{left:z.4g}", size=8, color=GREY, ha="right", va="center")
         axes.text(1.03, row, f"{right:z.4g}", size=8, color=GREY, ha="left", va="center")

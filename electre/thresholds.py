@@ -84,8 +84,7 @@ def _candidates(
     reach = profiles[h, j] - worst
     widths = np.append(np.arange(0, reach, step), reach).round(7)
     tried = np.array([pair for pair in product(widths, widths) if pair[0] <= pair[1]])
-    if h == len(profiles) - 1:  # Or a criterion that supports everything could have much weight.
-        tried = tried[tried[:, 0] <= reach / 2]
+    tried = tried[tried[:, 0] <= reach / 2]  # Or a criterion could support everything alike.
     tried[:, 0] = tried[:, 0].clip(limits.q.low[h, j], limits.q.high[h, j])
     tried[:, 1] = tried.max(axis=1).clip(limits.p.low[h, j], limits.p.high[h, j])
     ends = profiles[:, j, None] - np.column_stack([q[:, j], p[:, j]])

@@ -327,7 +327,8 @@ def _block(
     given = {name: value for name, value in options.items() if value is not None}
     job = suited_to_model(job, model.job, model.sorter)
     options = cast(ApplyOptions, {**model.objects, **given})
-    planned = model.planned and given.keys().isdisjoint(("job", "passes", "leftover_passes"))
+    own_passes = {"passes", "leftover_passes"} & given.keys() or job.passes != model.job.passes
+    planned = model.planned and not own_passes
     sorter = model.sorter
     wanted = sorter.wanted if isinstance(sorter, TwoStageSorter) and sorter.by_hand else None
     return block(inputs, job, options, sorter.weights, more_labels, None, planned, wanted)

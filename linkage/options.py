@@ -79,6 +79,11 @@ def job_of(options: ApplyOptions, default: Job | None = None) -> Job:
             raise InputError("A linkage is either one to one or many to many. Give only one.")
         settings["many"] = False
     job = options.get("job")
+    if job is not None and default is not None and default.fields:
+        given = job if isinstance(job, Job) else Job.load(job)
+        # A model's weights hold only for its own fields, so a job without any is laid over its own.
+        if not given.fields and "infer_fields" not in given.model_fields_set:
+            job = Job.load(default, **given.model_dump(exclude_defaults=True))
     return Job.load(default if job is None else job, **settings)
 
 

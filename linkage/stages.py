@@ -19,7 +19,7 @@ from linkage.listing import Listing, Tabular
 from linkage.mode import Mode
 from linkage.record_keys import RecordKeys
 from linkage.resolve.constraints import keep_one_to_one, keep_within_clusters
-from linkage.resolve.context import FIRM_VETO, STATED_VETO, Context, Posterior
+from linkage.resolve.context import Context, Posterior
 from linkage.resolve.doubtful import doubtful_records
 
 
@@ -124,12 +124,11 @@ def compare(pairs: Pairs, weights: MatchWeights) -> ComparisonVectors:
 
 def in_context(vectors: ComparisonVectors, weights: MatchWeights, own: Floats) -> Posterior:
     pairs, context = vectors.candidates, vectors.context
-    vetoed = objections = None
+    vetoes: list[Mask | None] = [None]
     if context.clustered:
-        vetoed = weights.any_veto(pairs.vectors)
-        objections = np.where(weights.any_veto(pairs.vectors, firm=True), np.float32(FIRM_VETO), 0)
-        objections[weights.any_veto(pairs.vectors, stated=True)] = STATED_VETO
-    return context.weigh(pairs.left, pairs.right, own, vectors.known, vetoed, objections)
+        vetoes = [weights.any_veto(pairs.vectors, firm) for firm in (False, True)]
+        vetoes.append(weights.forbidden(pairs.vectors))
+    return context.weigh(pairs.left, pairs.right, own, vectors.known, *vetoes)
 
 
 def score(
@@ -149,8 +148,13 @@ def score(
         settled = np.abs(posterior.log_odds) >= CERTAIN
         posterior = replace(posterior, log_odds=np.where(settled, posterior.log_odds, doubted))
     added = posterior.log_odds - vectors.known.applied(pairs.left, pairs.right, own)
-    apart = not sorter.weighs_context and method != "fellegi-sunter"
-    unrivalled = posterior.unrivalled if apart else None
+    against_rivals = None
+    if vectors.context.rivalled and not sorter.weighs_context:
+        context = vectors.context
+        alone = vectors.known.applied(pairs.left, pairs.right, own + context.shift)
+        rivals = context.rivals(pairs.left, pairs.right, alone) if context.clustered else posterior
+        assert rivals.unrivalled is not None
+        against_rivals = np.where(rivals.unrivalled < np.log(0.9), rivals.probability, 1)
     return Scores(
         baseline,
         own,
@@ -158,7 +162,7 @@ def score(
         posterior.log_odds,
         posterior.probability,
         posterior.clusters,
-        None if unrivalled is None else unrivalled < np.log(0.9),
+        against_rivals,
     )
 
 

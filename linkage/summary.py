@@ -8,6 +8,7 @@ import numpy as np
 from linkage.blocking import Blocked
 from linkage.classify.known import MATCH, NONMATCH, POSSIBLE
 from linkage.resolve.constraints import CONVINCING
+from linkage.resolve.context import VETOED
 from linkage.result import Result
 
 LIBRARIES = ("electre-linkage", "numpy", "scipy", "pyarrow", "numba", "highspy", "nicknames")
@@ -54,7 +55,8 @@ def _warnings(run: Result, blocked: Blocked, missed: float | None) -> list[str]:
         )
     possible = run.classes == POSSIBLE
     own, context = (run.assignments[name][possible] for name in ("own", "context"))
-    rivalled = int(((own > CONVINCING) & (own + context < CONVINCING)).sum())
+    lowered = (own > CONVINCING) & (own + context < CONVINCING)
+    rivalled = int((lowered & ~np.isclose(own + context, VETOED, atol=1e-3)).sum())
     if rivalled and run.context.mode.constrained:
         warnings.append(
             f"{rivalled:,} convincing pairs have a strong rival, and are listed as possible. "
@@ -64,7 +66,8 @@ def _warnings(run: Result, blocked: Blocked, missed: float | None) -> list[str]:
         cause = "tied or vetoed" if run.sorter.weighs_context else "between the two profiles"
         warnings.append(f"{possible.sum():,} pairs are {cause}, which exceeds the budget.")
     for name, count in blocked.effects.items():
-        warnings.append(f"The preference electre.{name} changed the class of {count:,} pairs.")
+        noun = "pair" if count == 1 else "pairs"
+        warnings.append(f"The preference electre.{name} changed the class of {count:,} {noun}.")
     pairs, entities = run.candidates, run.clusters
     if joined := int((entities[pairs.left[possible]] == entities[pairs.right[possible]]).sum()):
         warnings.append(f"{joined:,} possible pairs are likelier than not, and share an entity.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from linkage.arrays import Floats, Ints, Mask, find
+from linkage.arrays import Floats, Ints, find
 from linkage.classify.electre_tri import Sorter
 from linkage.classify.known import CLASSES, Known
 from linkage.compare.candidates import Candidates
@@ -18,8 +18,9 @@ REASONS = (
     "one-to-one: a rival is better but the two may be duplicates",
     "clustering: their entities differ",
     "clustering: they share an entity",
+    "one-to-one: a rival leaves it in doubt",
 )
-SORTER, CONTESTED, BEATEN, LOOKALIKE, APART, TOGETHER = range(len(REASONS))
+SORTER, CONTESTED, BEATEN, LOOKALIKE, APART, TOGETHER, WEAKENED = range(len(REASONS))
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Scores:
     log_odds: Floats  # With the context, and certain for a known pair.
     probability: Floats
     clusters: Ints | None  # Each record's, where an entity can have more than two.
-    rivalled: Mask | None = None  # The pairs that a rival weakens, if the classes take no account.
+    # For a sorter that ignores rivals: the probability of a pair that they weaken, and otherwise 1.
+    against_rivals: Floats | None = None
 
 
 @dataclass(frozen=True)

@@ -165,7 +165,7 @@ class Sorter:
         """That the vetoes allow."""
         highest = np.full(len(criteria), MATCH)
         for veto, values in zip(self.vetoes, criteria.T[self.field_count :], strict=False):
-            barred = values < np.float32(veto.threshold)
+            barred = values < veto.threshold - 1e-6  # The values may have been float32.
             highest[barred] = np.minimum(highest[barred], CLASSES.index(veto.bars) - 1)
         return highest
 

@@ -16,6 +16,11 @@ BARRED = -30.0  # The log-odds of a pair that a veto makes a nonmatch.
 SQUEEZE = 0.01  # What is left of the differences among log-odds that their class overrules.
 
 
+def exactly(similarities: Floats) -> Floats:
+    """Whole percents without the errors of float32, which would decide ties with lambda."""
+    return similarities.astype(float).round(2)
+
+
 @dataclass(frozen=True)
 class Calibration:
     """log-odds = slopes . credibilities + intercept, for a pair that has no rival."""
@@ -38,7 +43,7 @@ class TwoStageSorter(Sorter):
 
     def criteria(self, vectors: Vectors, context: Floats | None = None) -> Floats:
         similarities = vectors.similarities(self.electre.names[: self.field_count])
-        return np.vstack([similarities, *self.veto_similarities(vectors)]).T
+        return exactly(np.vstack([similarities, *self.veto_similarities(vectors)]).T)
 
     def wanted(self, vectors: Vectors) -> Mask:
         """The pairs that it would list, but for the vetoes."""

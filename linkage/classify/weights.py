@@ -1,5 +1,6 @@
 """Match weights: Fellegi-Sunter's evidence, and what is known of how the fields depend."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -89,10 +90,16 @@ class MatchWeights:
         vetoed = [veto_similarity(veto, vectors) < veto.threshold for veto in self.vetoes]
         return np.array(vetoed, bool).reshape(len(self.vetoes), len(vectors))
 
-    def any_veto(self, vectors: Vectors, firm: bool = False, stated: bool = False) -> Mask:
-        """The pairs that at least one veto bars; or one firm veto; or one of the analyst's."""
-        chosen = tuple(v for v in self.vetoes if v.firm >= firm and v.stated >= stated)
-        return np.logical_or.reduce(replace(self, vetoes=chosen).vetoed(vectors))
+    def any_veto(self, vectors: Vectors, firm: bool = False) -> Mask:
+        """The pairs that at least one of our own vetoes bars, or one firm veto."""
+        return self._barred(vectors, (v for v in self.vetoes if v.firm >= firm and not v.stated))
+
+    def forbidden(self, vectors: Vectors) -> Mask:
+        """The pairs that one of the analyst's vetoes bars."""
+        return self._barred(vectors, (veto for veto in self.vetoes if veto.stated))
+
+    def _barred(self, vectors: Vectors, vetoes: Iterable[Veto]) -> Mask:
+        return np.logical_or.reduce(replace(self, vetoes=tuple(vetoes)).vetoed(vectors))
 
     def doubted(self, log_odds: Floats) -> Floats:
         """Allow for `namesakes`, which add to the odds against: 1 / odds + namesakes."""

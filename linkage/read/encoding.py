@@ -29,7 +29,13 @@ def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
 def guess_encoding(data: bytes, notes: list[str]) -> str:
     encoding: str = json.detect_encoding(data)  # It tells Unicode's forms apart, marked or not.
     if encoding.startswith("utf-8"):
-        if b"\0" not in data[:100] and _is_utf8(data):
+        valid, zeros = _is_utf8(data), data.count(b"\0", 0, 1000)
+        if zeros > valid * min(len(data), 1000) / 20:  # Sound text may have a stray one.
+            raise InputError(
+                "it is not text. Other formats are known by their suffix, such as .xlsx, "
+                f".parquet or .gz. If it is text, set `encoding` {IN_JOB}."
+            )
+        if valid:
             return "utf-8"
         encoding = _code_page(data)
     notes.append(f"it is not UTF-8, and was read as {encoding} (`encoding`)")
@@ -45,11 +51,6 @@ def codec_name(encoding: str) -> str:
 
 
 def _code_page(data: bytes) -> str:
-    if b"\0" in data[:1000]:
-        raise InputError(
-            "it is not text. Other formats are known by their suffix, such as .xlsx, "
-            f".parquet or .gz. If it is text, set `encoding` {IN_JOB}."
-        )
     # Lines of plain ASCII say nothing of the code page, and would drown those that do.
     lines = (line for line in io.BytesIO(data) if not line.isascii())
     sample = b"".join(islice(lines, _TELLING_LINES))

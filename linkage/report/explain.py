@@ -85,7 +85,7 @@ class Explanation:
             for name, alike in self.table.similarity.rename(self._short_names).items()
         ]
         values = None if self.values is None else self.values.astype(float).round(2)
-        shown = np.ones(len(names), bool)
+        shown, own = np.ones(len(names), bool), self.decision.get("electre_class", CLASSES[0])
         if values is not None:  # A veto that does not bar the pair may show what lifted it.
             vetoes = slice(sorter.field_count, sorter.field_count + len(sorter.vetoes))
             shown[vetoes] = self.table.veto.to_numpy()[vetoes] > 0
@@ -102,7 +102,8 @@ class Explanation:
                 directions=tuple(np.array(model.directions)[shown].tolist()),
             ),
             None if values is None else values[shown],
-            label=self._heading,
+            label=self._heading
+            + (f", but {own} by Electre Tri" if own != self.decision["class"] else ""),
             profile_names=[f"{name} profile" for name in PROFILES],
             weights=np.pad(
                 sorter.shares, (0, len(names) - sorter.field_count), constant_values=np.nan

@@ -100,7 +100,7 @@ def _criteria(run: Result, changes: Ints) -> list[dict[str, Any]]:
         {
             "name": model.names[at],
             "weight": sorter.shares[at],
-            "terms": " / ".join(dict.fromkeys(each[model.names[at]] for each in terms)),
+            "terms": [*dict.fromkeys(each[model.names[at]] for each in terms)],
             "missing": None if model.missing is None else model.missing[at],
             "changes": changes[at].tolist(),
             "parameters": [_cell(p[:, at]) for p in (model.profiles, model.q, model.p, model.v)],

@@ -89,7 +89,7 @@ class Story:
     def _vetoes(self) -> Iterator[str]:
         for veto in self.run.sorter.vetoes:
             known = {n: s for n in veto.fields if not np.isnan(s := self._similarity[n])}
-            if not known or max(known.values()) >= np.float32(veto.threshold):
+            if not known or max(known.values()) >= veto.threshold - 1e-6:
                 continue
             name = f"Your {veto.name}" if veto.stated else f"The veto on the {veto.name}"
             if equal := [n for n in veto.unless if self._similarity[n] == 1]:
@@ -105,15 +105,26 @@ class Story:
     def _decision(self) -> Iterator[str]:
         method, reason = self.run.job.method, self._column("reason")
         sorted_as = A_CLASS[self._sorted(self._pair.vectors, self._context)[0]]
+        sorter, name = self.run.sorter, METHODS[method]
         if reason == "sorter":
-            yield f"Decided by {METHODS[method]}, which makes it {sorted_as}."
+            criteria = sorter.criteria(self._pair.vectors, np.array([self._context]))
+            unvetoed = sorter.unvetoed.assign(criteria, sorter.rule)[0]
+            if name == "Electre Tri" and A_CLASS[unvetoed] != sorted_as:
+                yield f"Decided by that veto, which makes it {sorted_as}."
+                yield f"Without it, {name} would make it {A_CLASS[unvetoed]}."
+            else:
+                yield f"Decided by {name}, which makes it {sorted_as}."
         elif reason in REASONS:
             step, _, cause = reason.partition(": ")
             final = A_CLASS[CLASSES.index(self._column("class"))]
-            yield f"{METHODS[method][0].upper()}{METHODS[method][1:]} makes it {sorted_as}."
-            yield f"Decided by the {step} step, which makes it {final}: {cause}."
+            yield f"{name[0].upper()}{name[1:]} makes it {sorted_as}."
+            if final == sorted_as:
+                yield f"The {step} step leaves it so: {cause}."
+            else:
+                yield f"Decided by the {step} step, which makes it {final}: {cause}."
         else:
-            yield f"Decided by {reason}. By {METHODS[method]} it would be {sorted_as}."
+            yield f"Decided by {reason}. That overrules {name} and any veto, by which"
+            yield f"it would be {sorted_as}."
 
     def _others(self) -> Iterator[str]:
         """The rivals and the cluster's other members, which are what context stands for."""
@@ -128,8 +139,17 @@ class Story:
             yield f"It competes with {listed(rivals)}." if rivals else "It has no likely rival."
         if run.context.clustered:
             yield from entity_sentences(run, a, b)
+            if self._parted_by_veto():
+                yield "Your veto keeps their entities apart, so the probability is under a half."
         if run.sorter.weighs_context and (run.context.rivalled or run.context.clustered):
             yield f"Context, or what other pairs say, adds {self._context:+z.1f} to its log-odds."
+
+    def _parted_by_veto(self) -> bool:
+        run, pairs = self.run, self.run.candidates
+        one, other = run.clusters[[self._pair.left[0], self._pair.right[0]]]
+        left, right = run.clusters[pairs.left], run.clusters[pairs.right]
+        between = ((left == one) & (right == other)) | ((left == other) & (right == one))
+        return bool(one != other and run.sorter.weights.forbidden(pairs.vectors[between]).any())
 
     def _rivals(self) -> Ints:
         """The strongest other pairs that fill one of this pair's two slots."""
@@ -139,7 +159,8 @@ class Story:
         slots = run.context.slots(pairs.left[near], pairs.right[near])
         shared = np.logical_or.reduce([side == side[near == self.at] for side in slots])
         probability, matched = run.assignments["probability"][near], run.classes[near] == MATCH
-        strong = shared & (near != self.at) & ((probability >= 0.005) | matched)
+        blamed = self._column("reason").startswith("one-to-one")
+        strong = shared & (near != self.at) & ((probability >= 0.005) | matched | blamed)
         return near[strong][np.argsort(-probability[strong], kind="stable")[:MOST_NAMED]]
 
     def _changes(self) -> Iterator[str]:

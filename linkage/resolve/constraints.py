@@ -3,7 +3,16 @@
 import numpy as np
 
 from linkage.arrays import Ints, Mask, logit
-from linkage.classify.assign import APART, BEATEN, CONTESTED, LOOKALIKE, SORTER, TOGETHER, Scores
+from linkage.classify.assign import (
+    APART,
+    BEATEN,
+    CONTESTED,
+    LOOKALIKE,
+    SORTER,
+    TOGETHER,
+    WEAKENED,
+    Scores,
+)
 from linkage.classify.known import MATCH, NONMATCH, POSSIBLE
 from linkage.resolve.one_to_one import repeated
 
@@ -17,13 +26,13 @@ def keep_one_to_one(slots: tuple[Ints, Ints], scores: Scores, classes: Ints, rea
     def change(chosen: Mask, to: int, reason: int) -> None:
         classes[chosen & free], reasons[chosen & free] = to, reason
 
-    if scores.rivalled is not None:  # The sorter has taken no account of them.
+    if scores.against_rivals is not None:
         for below, to, reason in (
-            (0.9, POSSIBLE, CONTESTED),
+            (0.9, POSSIBLE, WEAKENED),
             (0.1, POSSIBLE, BEATEN),
             (0.01, NONMATCH, BEATEN),
         ):
-            change(scores.rivalled & (sorted_as > to) & (scores.probability < below), to, reason)
+            change((sorted_as > to) & (scores.against_rivals < below), to, reason)
     # The least probable give way first, which may leave their rivals uncontested.
     steps = (0.01, NONMATCH, BEATEN), (0.9, POSSIBLE, CONTESTED), (2, POSSIBLE, CONTESTED)
     for below, to, reason in steps:

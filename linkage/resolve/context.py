@@ -18,6 +18,7 @@ from linkage.resolve.clusters import Clustering, cluster
 from linkage.resolve.one_to_one import availability
 
 NEGLIGIBLE = -7.0  # Log-odds, after all that context could add.
+VETOED = -1.0  # The most log-odds that a pair keeps if a veto parts its records.
 FIRM_VETO = -3.0  # In a merge, such a pair cancels this many sure ones.
 STATED_VETO = -1e5  # The analyst's yields only to a settled match.
 LEAST_FREE = 0.02  # However complete the overlap seems, some records may have no partner.
@@ -105,9 +106,10 @@ class Context:
         own: Floats,
         known: Known,
         vetoed: Mask | None,
-        objections: Floats | None = None,
+        firmly_vetoed: Mask | None = None,
+        forbidden: Mask | None = None,
     ) -> Posterior:
-        """Count each pair's rivals, and then its cluster. `objections` are firm vetoes' pulls."""
+        """Count each pair's rivals, and then its cluster. The analyst's vetoes make `forbidden`."""
         log_odds = known.applied(left, right, own + self.shift)
         posterior = self.rivals(left, right, log_odds)
         if not self.clustered:
@@ -120,8 +122,8 @@ class Context:
             unaided, _ = self.unaided(left, right, own, vetoed)
             odds, stands_for = spread_verdicts(left, right, odds, verdicts, unaided)
         pull = sigmoid(odds)
-        if objections is not None:
-            pull[objections < 0] = objections[objections < 0]
+        if firmly_vetoed is not None:
+            pull[firmly_vetoed] = FIRM_VETO
         # A settled match outweighs all other pairs, and a settled nonmatch outweighs even that.
         pull[settled] = np.where(log_odds[settled] > 0, 1e6, -1e12)
         found = self._cluster(left, right, pull, stands_for)
@@ -129,6 +131,13 @@ class Context:
             grouped = by_support(odds, found)
         else:
             grouped = in_clusters(left, right, odds, pull, found)
+        if forbidden is not None and (forbidden := forbidden & ~settled).any():
+            # A veto is no evidence. The pairs that it parts stay in doubt, for a clerk to see.
+            found = self._cluster(
+                left, right, np.where(forbidden, np.float32(STATED_VETO), pull), stands_for
+            )
+            together = found.groups[left] == found.groups[right]
+            grouped = np.where(together, np.maximum(grouped, 0.01), np.minimum(grouped, VETOED))
         return replace(posterior, log_odds=np.where(settled, odds, grouped), clusters=found.groups)
 
     def unaided(
@@ -142,7 +151,7 @@ class Context:
         """Where no rival will speak against a twin, a vetoed pair must not join two clusters."""
         if vetoed is None or self.mode.constrained:
             return odds
-        return np.where(vetoed, np.minimum(odds, -1), odds)
+        return np.where(vetoed, np.minimum(odds, VETOED), odds)
 
     def _cluster(
         self, left: Ints, right: Ints, pull: Floats, stands_for: Floats | None = None

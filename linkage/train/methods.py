@@ -13,6 +13,7 @@ from linkage.blocking import Blocked, MoreLabels, block, one_blas_thread
 from linkage.classify.assign import Scores
 from linkage.classify.electre_tri import Sorter
 from linkage.classify.known import LABEL, NONMATCH
+from linkage.classify.two_stage import exactly
 from linkage.compare.vectors import Vectors
 from linkage.errors import InputError
 from linkage.job import Job
@@ -69,7 +70,7 @@ class ByHand:
 
     def wanted(self, vectors: Vectors) -> Mask:
         model, rule = self.on(vectors.names), self.job.preferences.rule or "pessimistic"
-        return model.assign(vectors.similarities(model.names).T, rule) != NONMATCH
+        return model.assign(exactly(vectors.similarities(model.names).T), rule) != NONMATCH
 
 
 @dataclass
@@ -134,6 +135,8 @@ def _method_of(job: Job, classifier: Any) -> tuple[Job, Any]:
             raise InputError("The method 'classifier' needs `classifier=` in Python.")
         return job, None
     if isinstance(classifier, electre.Model):
+        if job.method == "fellegi-sunter":
+            raise InputError("An electre.Model is for the method two-stage, not fellegi-sunter.")
         return job.completed(method="two-stage"), classifier
     if isinstance(classifier, electre.ElectreTri):
         stated = {**(classifier.bounds or {}), "refine": classifier.refine or None}

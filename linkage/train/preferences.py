@@ -12,6 +12,7 @@ from linkage import stages
 from linkage.arrays import Ints
 from linkage.classify.assign import Scores
 from linkage.classify.electre_tri import Sorter
+from linkage.classify.known import CLASSES
 from linkage.classify.weights import MatchWeights
 from linkage.errors import InputError, suggest
 from linkage.fields.base import Veto
@@ -41,12 +42,16 @@ def check_limits(job: Job, weights: MatchWeights) -> None:
     try:
         limits = Bounds.of(Model(np.zeros((2, len(names))), 1, names=names), bounds)
     except ValueError as error:
-        message = str(error).replace("bounds must", "electre.q and electre.p must")
+        message = str(error).replace("bounds must allow q <= p <= v", "electre.q must not exceed p")
+        for number, name in enumerate(CLASSES[1:]):
+            message = message.replace(f"profile {number}", f"the {name} profile")
         raise InputError(f"{message.replace('bounds.', 'electre.')}.") from None
     for at in np.flatnonzero(((limits.profiles.low > 1) | (limits.profiles.high < 0)).any(axis=0)):
         raise InputError(f"electre.profiles.{names[at]} must allow a similarity from 0 to 1.")
     if not raw and limits.cutting_level.low > HIGHEST_LEVEL:
-        raise InputError(f"electre.cutting_level must allow {HIGHEST_LEVEL} or less by default.")
+        raise InputError(
+            f"electre.cutting_level must allow {HIGHEST_LEVEL} or less in this method."
+        )
 
 
 def suited_to_model(job: Job, fitted: Job, sorter: Sorter) -> Job:
@@ -65,6 +70,9 @@ def suited_to_model(job: Job, fitted: Job, sorter: Sorter) -> Job:
     for name, limit in job.preferences.for_fitting.model_dump(exclude_none=True).items():
         if limit != getattr(own, name):
             raise InputError(f"electre.{name} is not the model's, so it needs a new fit.")
+    for name in ("veto_match", "veto_possible"):
+        if name in stated:
+            stated[name] = (getattr(own, name) or {}) | stated[name]
     job = job.completed(electre=own.model_copy(update=stated) if stated else fitted.electre)
     check_method(job)
     return job
@@ -112,5 +120,5 @@ def _vetoes(bars: Any, thresholds: Mapping[str, float] | None, fields: list[str]
         setting = f"veto_{bars}.{name}"
         if not (field := name if name in fields else by_lower_case.get(name.lower())):
             raise InputError(f"electre.{setting} names no field. {suggest(name, fields)}")
-        vetoes.append(Veto(setting, threshold, (field,), firm=True, bars=bars, stated=True))
+        vetoes.append(Veto(setting, threshold, (field,), bars=bars, stated=True))
     return vetoes

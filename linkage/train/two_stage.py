@@ -87,8 +87,10 @@ def fit_two_stage(
         model = electre.fit_thresholds(model, *taught, step=STEP, bounds=bounds, balance=False)
     model = electre.fit_weights(model, *taught, bounds=bounds, balance=False)
     if preferences.refine:
-        model = electre.refine(model, *taught, bounds=bounds).model
-    return calibrated(model, examples, learner, lift)
+        anywhere = {name: {"min": 0, "max": 1} for name in names}
+        within = bounds | {"profiles": anywhere | bounds.get("profiles", {})}
+        model = electre.refine(model, *taught, bounds=within).model
+    return calibrated(_without_noise(model, bounds), examples, learner, lift)
 
 
 def calibrated(
@@ -136,6 +138,8 @@ def on_fields(model: electre.Model, fields: Sequence[str], ordered: bool) -> ele
     fields, count = raw_criteria(fields), len(model.names)
     if len(model.profiles) > 2:
         raise InputError("The model must have one profile, or two: for possible, and for match.")
+    if model.profiles.max() > 1:
+        raise InputError("The model's profiles must be similarities, from 0 to 1.")
     if model.names == electre.Model([0] * count, 1).names and not {*model.names} <= {*fields}:
         alike = all(
             np.array_equal(values, np.roll(values, 1, axis=-1), equal_nan=True)
@@ -148,6 +152,20 @@ def on_fields(model: electre.Model, fields: Sequence[str], ordered: bool) -> ele
         if name not in fields:
             raise InputError(f"The model's criterion {name!r} is no field. {suggest(name, fields)}")
     return replace(model, profiles=model.profiles[[0, -1]]) if len(model.profiles) == 1 else model
+
+
+def _without_noise(model: electre.Model, bounds: dict[str, object]) -> electre.Model:
+    """Weights and lambda to four decimals, so that the solver's last digits decide no tie."""
+    limits, weights = Bounds.of(model, bounds), model.weights.round(4)
+    weights[np.argmax(np.minimum(weights - limits.weights.low, limits.weights.high - weights))] += (
+        1 - weights.sum()
+    )
+    allowed = np.allclose(limits.weights.clip(weights), weights, 0, 1e-12)
+    return replace(
+        model,
+        weights=weights.round(4) if allowed else model.weights,
+        cutting_level=float(limits.cutting_level.clip(round(model.cutting_level, 4))),
+    )
 
 
 def _in_whole_percents(model: electre.Model, bounds: dict[str, object]) -> electre.Model:

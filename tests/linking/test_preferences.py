@@ -38,6 +38,23 @@ def test_a_veto_keeps_records_out_of_one_entity(method):
 
 
 @pytest.mark.parametrize("method", METHODS)
+def test_a_veto_on_a_match_sends_the_pair_to_a_clerk_in_a_deduplication(method):
+    records = pd.concat([A, B])
+    free = linkage.dedupe(records, method=method).links
+    barred = pairs(free[differ_in_sex(free)])
+    run = linkage.dedupe(records, method=method, electre={"veto_match": {"sex": 1}})
+    assert barred and barred <= pairs(run.links, "possible")
+    assert "Your veto keeps their entities apart" in " ".join(run.explain(*min(barred)).sentences)
+
+
+def test_a_job_of_vetoes_adds_to_a_model_and_changes_nothing_else():
+    model = linkage.fit(A, B, electre={"veto_match": {"sex": 1}})
+    run = model.link(A, B, job={"electre": {"veto_match": {"street": 0.5}}})
+    assert run.job.electre.veto_match == {"sex": 1, "street": 0.5}
+    assert run.job.completed(electre=None) == model.job.completed(electre=None)
+
+
+@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("level", [0.3, 0.75, {"min": 0.9}])
 def test_the_rest_is_fitted_around_lambda_and_weights(method, level):
     weights = {"surname": {"min": 0.2}, "middle_initial": 0}
@@ -95,7 +112,7 @@ def test_a_fitted_model_takes_a_veto_but_no_new_weight(method):
         ("electre", {"profiles": {"dob": 0.5}}, "electre.profiles is for the method two-stage"),
         ("two-stage", {"profiles": {"dob": [0.9, 0.7]}}, "electre.profiles must go from .*dob"),
         ("two-stage", {"profiles": {"dob": 70}}, "electre.profiles.dob must allow a similarity"),
-        ("two-stage", {"q": {"dob": 0.4}, "p": {"dob": 0.2}}, "electre.q and electre.p .*dob"),
+        ("two-stage", {"q": {"dob": 0.4}, "p": {"dob": 0.2}}, "electre.q must not exceed p.*dob"),
         ("fellegi-sunter", {"veto_match": {"sex": 1}}, "not fellegi-sunter"),
     ],
 )

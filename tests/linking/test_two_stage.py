@@ -41,7 +41,7 @@ def test_classes_are_those_of_the_raw_similarities_and_then_of_a_named_step(run)
     assert model.names == tuple(FIELDS.split())
     assert (model.profiles[1] > model.profiles[0]).any() and (model.p > model.q).any()
     links, criteria = similarities(run)
-    classes = np.array(["nonmatch", "possible", "match"])[model.assign(criteria.astype("float32"))]
+    classes = np.array(["nonmatch", "possible", "match"])[model.assign(criteria.round(2))]
     assert (classes == links.electre_class).all()
     changed = links[links["class"] != links.electre_class]
     assert len(changed) and changed.reason.str.startswith("one-to-one").all()
@@ -93,6 +93,7 @@ def test_the_weights_and_lambda_are_the_optimum_of_the_second_program(taught):
 def test_there_is_no_refinement_unless_it_is_asked_for(run):
     assert np.allclose(run.model.electre.profiles, run.model.electre.profiles.round(2))
     refined = linkage.link(A, B, method="two-stage", electre={"refine": True})
+    assert refined.model.electre.profiles.max() <= 1
     assert not np.allclose(refined.model.electre.profiles, run.model.electre.profiles)
 
 
