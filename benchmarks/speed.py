@@ -7,11 +7,13 @@ It needs a Unix, and about 8 GiB for `huge` and `cluster`, which take ten millio
 
 import os
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -103,6 +105,35 @@ def features():
             print(f"{people:>8,} people, {name}: {measured.seconds:.1f} s", flush=True)
 
 
+def _other_forms(frame, b):
+    """The first file as other sources, and with fields that need more work."""
+    import duckdb
+    import pandas as pd
+
+    def linked(source, *options):
+        return command("link", source, b, "--no-report", *options)
+
+    place = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+    job = place / "job.toml"
+    job.write_text("[electre]\ncutting_level = 0.75\nveto_match = { sex = 1.0 }")
+    frame.to_csv(place / "a.csv", index=False)
+    yield "link with two preferences", linked(place / "a.csv", "--job", job)
+    frame.to_json(place / "a.jsonl", orient="records", lines=True)
+    with closing(sqlite3.connect(place / "a.sqlite")) as connection:
+        frame.to_sql("people", connection, index=False)
+    with duckdb.connect(place / "a.duckdb") as connection:
+        connection.from_df(frame).create("people")
+    frame.fillna("").to_parquet(place / "parts", partition_cols=["sex"])
+    for name in ("a.jsonl", "a.sqlite", "a.duckdb", "parts"):
+        yield f"link {name}", linked(place / name)
+    cyrillic = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "АБКДЕФГХИЙКЛМНОПКРСТУВВКЫЗ")
+    name = (frame.surname.fillna("") + " " + frame.first_name.fillna("")).str.translate(cyrillic)
+    age = 2021 - pd.to_numeric(frame.dob.str[:4], errors="coerce").astype("Int64")
+    awkward = frame.drop(columns=["first_name", "surname", "dob"]).assign(name=name, age=age)
+    awkward.to_csv(place / "awkward.csv", index=False)
+    yield "link full names in Cyrillic, and ages", linked(place / "awkward.csv")
+
+
 def _features(folder):
     import pandas as pd
 
@@ -121,10 +152,13 @@ def _features(folder):
     yield "link Parquet", command("link", parquet, b, "--no-report", "--format", "parquet")
     for options in (["--many"], ["--labels", labels], ["--joined"], ["--households"]):
         yield f"link {options[0]}", link(folder, *options)
+    yield "link in two stages", link(folder, "--method", "two-stage")
+    yield from _other_forms(frames[0], b)
     yield "link", link(folder)
     yield "link with the report", command("link", a, b)
     pair = pd.read_csv(OUT / "links.csv", nrows=1).iloc[0]
     yield "explain", cost(LINKAGE, "explain", OUT, pair.id_a, pair.id_b)
+    yield "export to SQLite", cost(LINKAGE, "export", OUT, OUT.with_name(f"{folder.name}.db"))
     yield "reproduce", cost(LINKAGE, "reproduce", OUT)
     yield "sample", cost(LINKAGE, "sample", OUT, "--size", "500")
     yield "evaluate --truth --by", cost(LINKAGE, "evaluate", OUT, "--truth", truth, "--by", "sex")

@@ -13,14 +13,15 @@ from linkage.read.layout import IN_JOB
 SAMPLE_ROWS = 1_000
 _DATE = r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}"
 _COLUMN_WORDS = (
-    r"name|nom\b|naam|\b(id|no|nr|key|code|number|sex|gender|date|dob|age|year|text|title|type)\b"
+    r"name|nom\b|naam|\b(id|nr|key|code|number|sex|gender|date|dob|age|year|text|title|type)\b"
     "|birth|addr|city|phone|mail"
 )
 
 
 def require_header(table: pa.Table, source_name: str) -> None:
     """The first row is a record if more cells are like their columns than are clearly not."""
-    if _are_numbered(table.column_names):
+    named = sum(map(_is_a_column_word, table.column_names))
+    if 2 * named >= table.num_columns or _are_numbered(table.column_names):
         return
     likeness = [
         _like_its_column(header, table[header][:SAMPLE_ROWS]) for header in table.column_names
@@ -30,6 +31,11 @@ def require_header(table: pa.Table, source_name: str) -> None:
             f"{source_name}: its first row looks like a record, not like the names of columns. "
             f"If it has no header, set `header_row = 0` {IN_JOB}; or else give the header's number."
         )
+
+
+def _is_a_column_word(header: str) -> bool:
+    words = re.sub(r"[\W_]+", " ", header.lower())
+    return "@" not in header and re.search(_COLUMN_WORDS, words) is not None
 
 
 def _are_numbered(headers: list[str]) -> bool:
@@ -55,10 +61,9 @@ def _like_its_column(header: str, column: pa.ChunkedArray) -> bool | None:
         return True if shapes[_shape(header)] else None
     if all("9" in shape for shape in shapes) and header.upper() not in ("NA", "N/A", "NULL", "."):
         return False
-    cell = Sample((header,), pa.array([header]))
-    if cell.headed(_COLUMN_WORDS) and "@" not in header:
+    if _is_a_column_word(header):
         return False
-    given = Sample((header,), pa.array(values))
+    cell, given = (Sample((header,), pa.array(texts)) for texts in ([header], values))
     named = share_with_given_names(cell) > 0 and share_with_given_names(given) > 0.3
     return True if named or header in values else None
 

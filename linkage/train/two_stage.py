@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize
 
 import electre
 from electre.bounds import Bounds
+from electre.descent import minimize
 from linkage.arrays import Floats, Ints, sigmoid
 from linkage.classify.electre_tri import Sorter
 from linkage.classify.known import CLASSES, MATCH, NONMATCH, POSSIBLE
