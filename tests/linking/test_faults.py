@@ -129,7 +129,7 @@ def test_a_model_for_other_fields_is_refused(finished):
     with pytest.raises(InputError, match="no column 'dob'"):
         linkage.link(a, b, model=finished / "model.json")
     with pytest.raises(InputError, match="model is for the fields"):
-        linkage.link(a, b, model=finished / "model.json", job={})
+        linkage.link(a, b, model=finished / "model.json", job={"infer_fields": True})
 
 
 def test_a_saved_model_links_other_files(finished):
