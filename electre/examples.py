@@ -20,6 +20,15 @@ class Examples(NamedTuple):
         """The same examples with equal total weight in every class."""
         return self._replace(weight=self.weight / np.bincount(self.y, self.weight)[self.y])
 
+    def conditions(self, profile_count: int) -> tuple[Array, Array, Array]:
+        """The row, profile and side of each example against each profile next to its class.
+
+        At side +1 the example must outrank the profile, and at -1 it must not.
+        """
+        offset = self.y[:, None] - np.arange(profile_count)
+        row, profile = np.nonzero((offset == 0) | (offset == 1))
+        return row, profile, 2.0 * offset[row, profile] - 1
+
 
 def examples(
     X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, model: Model | None = None

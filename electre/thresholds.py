@@ -39,10 +39,8 @@ def fit_thresholds(
         raise ValueError(f"step must be positive; got {step!r}")
     data = examples(X, y, sample_weight, model)
     data, limits = data.balanced() if balance else data, Bounds.of(model, bounds)
-    # One condition for each example and adjacent profile: side +1 must outrank it, -1 must not.
-    offset = data.y[:, None] - np.arange(len(model.profiles))
-    row, level = np.nonzero((offset == 0) | (offset == 1))
-    side, share = 2.0 * offset[row, level] - 1, data.weight[row]
+    row, level, side = data.conditions(len(model.profiles))
+    share = data.weight[row]
     profiles, values = model.profiles * model.signs, data.X * model.signs
     shortfalls = (profiles[level] - values[row]).T
     q, p = model.q.copy(), model.p.copy()

@@ -50,10 +50,7 @@ def fit_weights(
     data = examples(X, y, sample_weight, model)
     data = data.balanced() if balance else data
     limits = Bounds.of(model, bounds)
-    # One condition for each example and adjacent profile: side +1 must outrank it, -1 must not.
-    offset = data.y[:, None] - np.arange(len(model.profiles))
-    row, profile = np.nonzero((offset == 0) | (offset == 1))
-    side = 2.0 * offset[row, profile] - 1
+    row, profile, side = data.conditions(len(model.profiles))
     share = data.weight[row] / data.weight[row].sum()
 
     def with_weights(weights: Array) -> Model:

@@ -53,8 +53,8 @@ def common_kind(parts: list[Part]) -> str:
     """That of the file with most to show, unless another's says more."""
     parts.sort(key=lambda part: (part.word_counts.total(), part.kind), reverse=True)
     kinds = [part.kind for part in parts]
-    for kind in ("birth_year", "date"):
-        if kind in kinds and (kind == "date" or "date" not in kinds):
+    for kind in ("date", "birth_year"):
+        if kind in kinds:
             return kind
     if set(kinds) in ({"number", "code"}, {"number", "category"}):
         # A spreadsheet may write the code 12345 as 12,345.

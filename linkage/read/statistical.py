@@ -30,7 +30,8 @@ class Clock:
 # The first that fits counts. In SAS, the international formats begin with a language or EUR.
 _SAS = (
     Clock(
-        r"DATETIME|DATEAMPM|MDYAMPM|DT|NLDATM|[BE]8601(D[NTXZ]|LX)|IS8601D[NTZ]|\w{3}DFDT", 86_400
+        r"DATETIME|DATEAMPM|MDYAMPM|DT|NLDATM|[BE]8601(D[NTXZ]|LX)|IS8601D[NTZ]|\w{3}DFDT",
+        DAY_SECONDS,
     ),
     Clock(
         r"DATE|NLDATE|DDMMYY|MMDDYY|YYMM|MMYY|YYMON|MON(YY|TH|NAME)|YYQ|YYWEEK|WEEK|WORDDAT|YEAR"

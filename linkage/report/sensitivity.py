@@ -69,9 +69,8 @@ def _sample(run: Result) -> tuple[Floats, Ints]:
     level = np.float32(run.sorter.electre.cutting_level)
     lower, upper = (abs(credibility - level) for credibility in _credibilities(run))
     at, stands_for = _close_pairs_and_a_sample(np.minimum(lower, upper))
-    return run.sorter.criteria(
-        run.candidates.vectors[at], run.assignments["context"][at]
-    ), stands_for
+    context = run.assignments["context"][at]
+    return run.sorter.criteria(run.candidates.vectors[at], context), stands_for
 
 
 def _credibilities(run: Result) -> list[Floats]:
