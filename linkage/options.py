@@ -83,7 +83,7 @@ def job_of(options: ApplyOptions, default: Job | None = None) -> Job:
         given = job if isinstance(job, Job) else Job.load(job)
         # A model's weights hold only for its own fields, so a job without any is laid over its own.
         if not given.fields and "infer_fields" not in given.model_fields_set:
-            job = Job.load(default, **given.model_dump(exclude_defaults=True))
+            job = Job.load(default, **given.model_dump(exclude_unset=True))
     return Job.load(default if job is None else job, **settings)
 
 
