@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from linkage.quality import draw_sample, evaluate
     from linkage.rerun import reproduce
     from linkage.search import Register
+    from linkage.spine import Spine
 
 __all__ = [
     "InputError",
@@ -24,6 +25,7 @@ __all__ = [
     "LinkageModel",
     "Register",
     "Run",
+    "Spine",
     "adapters",
     "attribute",
     "dedupe",
@@ -35,7 +37,7 @@ __all__ = [
     "reproduce",
 ]
 
-_PACKAGES = ("adapters", "align", "authorship", "people", "profiles", "quality", "search")
+_PACKAGES = ("adapters", "align", "authorship", "people", "profiles", "quality", "search", "spine")
 _NAMES = {
     "api": ("LinkageModel", "Run"),
     "authorship": ("attribute",),
@@ -44,6 +46,7 @@ _NAMES = {
     "quality": ("draw_sample", "evaluate"),
     "rerun": ("reproduce",),
     "search": ("Register",),
+    "spine": ("Spine",),
 }
 
 

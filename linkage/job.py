@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 
 from linkage.errors import InputError, suggest
 from linkage.fields import DEFAULT_TYPE, FIELD_TYPES, FieldType
-from linkage.fields.layout import FieldLayout
+from linkage.fields.layout import CLEANED, FieldLayout
 from linkage.fields.scripts import RULES
 from linkage.preferences import Preferences
 from linkage.read.layout import Layout
@@ -65,6 +65,11 @@ class Field(Strict):
         """A single entry serves all the files."""
         return self.files[min(file, len(self.files) - 1)] if self.files else FieldLayout()
 
+    def as_cleaned(self, column: str) -> "Field":
+        """The same field, from a column that holds its cleaned values."""
+        files = [FieldLayout(form=CLEANED)]
+        return self.model_copy(update={"columns": [column], "files": files, "script": None})
+
     def without(self, columns: set[str]) -> "Field | None":
         """The field less these columns, given in lower case; None if too little of it is left."""
         alike = all(isinstance(column, str) for column in self.columns)
@@ -95,8 +100,8 @@ class Job(Strict):
     method: Method = "electre"
     many: bool | None = None  # For all inputs. Without it, `repeats` says so for each.
     repeats: list[bool] | None = None
-    precision: float = pydantic.Field(0.999, gt=0.5, lt=1)
-    recall: float = pydantic.Field(0.9975, gt=0.5, lt=1)
+    precision: float = pydantic.Field(default=0.999, gt=0.5, lt=1)
+    recall: float = pydantic.Field(default=0.9975, gt=0.5, lt=1)
     clerical_budget: pydantic.NonNegativeInt | None = None
     pair_budget: pydantic.PositiveInt | None = None
     seed: pydantic.NonNegativeInt = 0
@@ -110,8 +115,8 @@ class Job(Strict):
     nests: list[tuple[str, str]] | None = None  # Agreeing on the first implies the second.
     swaps: list[tuple[str, str]] | None = None
     match_keys: list[Annotated[list[str], pydantic.Field(min_length=1)]] = []
-    passes: list[Pass] | None = pydantic.Field(None, max_length=120)
-    leftover_passes: list[Pass] | None = pydantic.Field(None, max_length=120)
+    passes: list[Pass] | None = pydantic.Field(default=None, max_length=120)
+    leftover_passes: list[Pass] | None = pydantic.Field(default=None, max_length=120)
     electre: Preferences | None = None
     files: list[Layout] = []
     fields: dict[str, Field] = {}

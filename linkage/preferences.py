@@ -45,6 +45,16 @@ class Preferences(BaseModel):
         """Without the rule and the vetoes, which can be given to a model that is already fitted."""
         return self.model_copy(update=dict.fromkeys(("rule", "veto_match", "veto_possible")))
 
+    def without(self, fields: set[str]) -> Self:
+        """Less what they say of these fields."""
+        by_name = {setting: given for setting, given in self if isinstance(given, dict)}
+        kept = {
+            setting: {name: limit for name, limit in given.items() if name not in fields} or None
+            for setting, given in by_name.items()
+            if setting != "cutting_level"
+        }
+        return self.model_copy(update=kept)
+
     def each_left_out(self) -> Iterator[tuple[str, Self]]:
         """Each preference's name, as in `weights.surname`, with all the others."""
         for setting, given in self.model_dump(exclude_none=True).items():

@@ -52,6 +52,7 @@ class RecordKeys:
     files: Sequence[dict[str, Any]] = ()  # Each input, as run.json describes it.
     fingerprints: Fingerprints | None = None
     typed_ids: Sequence[Any] = ()  # For each input, a pandas Series if its ids are not text.
+    within: bool = False  # Whether, among several inputs, two records of one may be a pair.
 
     @classmethod
     def of(cls, files: Sequence[dict[str, Any]], ids: pa.StringArray, rows: Ints) -> "RecordKeys":
@@ -94,6 +95,13 @@ class RecordKeys:
         assert self.fingerprints
         return self.fingerprints.hashes[self.starts[file] : self.starts[file + 1]]
 
+    def file_of(self, row: int) -> int:
+        return int(np.searchsorted(self.starts, row, "right")) - 1
+
+    def name_of(self, row: int) -> tuple[str, str]:
+        """Its source and id."""
+        return self.names[self.file_of(row)], self.ids[row].as_py()
+
     def sources(self, rows: Ints) -> pa.DictionaryArray:
         file = np.repeat(np.arange(len(self.names), dtype=np.int16), np.diff(self.starts))
         return pa.DictionaryArray.from_arrays(file[rows], self.names)
@@ -123,7 +131,7 @@ class RecordKeys:
                     found = pc.index_in(table[f"id_{letter}"].take(at), self.ids_of(file))
                     rows[side, at] = pc.add(found, int(self.starts[file])).fill_null(-1).to_numpy()
                     files[side, at] = file
-        apart = files[0] != files[1] if len(self.names) > 1 else rows[0] != rows[1]
+        apart = rows[0] != rows[1] if self.within or len(self.names) == 1 else files[0] != files[1]
         return np.where(apart, rows.min(axis=0), -1), rows.max(axis=0)
 
     def pair_rows(self, left: Ints, right: Ints) -> tuple[Ints, Ints]:

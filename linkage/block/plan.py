@@ -27,11 +27,13 @@ def plan(
     worth: float,
     done: list[Pass] | None = None,
     surplus: int = 0,
+    overhead: float | None = None,
 ) -> list[Pass]:
     """Add the best pass of up to three keys, while one fits the budget and repays its pairs.
 
     `worth` is how many pairs we would compare to find all the links, and `surplus` about how many
-    links there are beyond one for each left record.
+    links there are beyond one for each left record. `overhead` is what a pass costs beside its
+    pairs, in pairs; by default, that of indexing the records.
     """
     total = pair_count(records.bounds)
     if total <= budget:
@@ -61,7 +63,7 @@ def plan(
     # Costs far below the budget should not count, or passes would gain needless keys.
     negligible = budget / 20
     while len(passes) < MOST_PASSES:
-        prices = costs + len(records) / RECORDS_PER_PAIR
+        prices = costs + (overhead or len(records) / RECORDS_PER_PAIR)
         repaid = (costs <= budget) & (gains * worth > prices)
         best = int(np.argmax(repaid * gains / (prices + negligible)))
         if not repaid[best]:

@@ -72,6 +72,11 @@ class Column:
         return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
 
     @cached
+    def total(self) -> float:
+        """How many records hold any value."""
+        return self.counts.sum()
+
+    @cached
     def characters(self) -> tuple[Ints, Ints]:
         """All the values' code points end to end, and the offset at which each value starts."""
         whole = pa.ListArray.from_arrays([0, len(self.values)], self.values)
@@ -98,6 +103,13 @@ class Column:
         """The same for the values' alternatives."""
         return self._split(BETWEEN)
 
+    @cached
+    def alternatives(self) -> "Column":
+        """The items, each counted once for each record that has it."""
+        items, offsets = self.items
+        held = np.bincount(items.codes, np.repeat(self.counts, np.diff(offsets)))
+        return Counted(items.values, items.codes, held)
+
     def _split(self, separator: str) -> tuple["Column", Ints]:
         lists = pc.split_pattern(self.values, separator)
         return Column.of(lists.flatten()), lists.offsets.to_numpy()
@@ -108,10 +120,20 @@ class Counted(Column):
     """Values whose counts are given, as their holders are not all among the codes."""
 
     held: np.ndarray
+    held_in_all: float | None = None  # If other values have holders too.
+    counted_items: Column | None = None
 
     @cached
     def counts(self) -> Ints:
         return self.held
+
+    @cached
+    def total(self) -> float:
+        return self.held_in_all or self.held.sum()
+
+    @cached
+    def alternatives(self) -> Column:
+        return self.counted_items or super().alternatives
 
 
 def content_hashes(columns: list[Column], placed: bool = False) -> Ints:

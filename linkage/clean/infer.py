@@ -53,7 +53,7 @@ def infer_fields(cleaner: Cleaner, notes: list[str]) -> dict[str, Field]:
         rows = _useful(rows, sources, notes)
         fields = _with_rows(fields, _named(rows, fields, len(sources)), sources)
         if not job.fields and (row := all_text(parts, {f.type.name for f in fields.values()})):
-            fields[_unused("all_text", fields)] = _field(row, sources)
+            fields[unused_name("all_text", fields)] = _field(row, sources)
     if not fields and all(any(len(c.values) for c in s.columns.values()) for s in sources):
         raise _nothing_to_compare(sources)
     return dict(sorted(fields.items()))
@@ -87,7 +87,7 @@ def _is_compared(row: Row, files: int) -> bool:
     return len(row) > 1 or files == 1
 
 
-def _unused(name: str, taken: Container[str]) -> str:
+def unused_name(name: str, taken: Container[str]) -> str:
     while name in taken or name in RESERVED_NAMES:
         name += "_"
     return name
@@ -96,7 +96,7 @@ def _unused(name: str, taken: Container[str]) -> str:
 def _named(rows: list[Row], fields: dict[str, Field], files: int) -> dict[str, Row]:
     named: dict[str, Row] = {}
     for row in sorted(rows, key=lambda row: not _is_compared(row, files)):
-        named[_unused(min(part.label for part in row.values()), {*fields, *named})] = row
+        named[unused_name(min(part.label for part in row.values()), {*fields, *named})] = row
     return named
 
 

@@ -55,7 +55,7 @@ def prepare(
         if infer:
             raise
         fields = {}
-    records = encode(sources, fields, _cleaned(cleaner, fields, notes), notes, needed)
+    records = encode(sources, fields, cleaned_columns(cleaner, fields, notes), notes, needed)
     for name in chain(*job.groups or [], job.household or [], *job.swaps or []):
         records.column(name)
     # Deleting a field from a written job drops it, and what was inferred about it goes too.
@@ -89,7 +89,9 @@ def prepare(
     return Prepared(roster, records, job, inputs)
 
 
-def _cleaned(cleaner: Cleaner, fields: dict[str, Field], notes: list[str]) -> dict[str, Column]:
+def cleaned_columns(
+    cleaner: Cleaner, fields: dict[str, Field], notes: list[str]
+) -> dict[str, Column]:
     columns = cleaner.columns(fields, notes)
     if cleaner.format_1:
         return columns

@@ -15,7 +15,7 @@ from linkage.clean.stock_values import without_stock_values
 from linkage.engine import on_threads
 from linkage.errors import InputError
 from linkage.fields import format_1, spelling
-from linkage.fields.layout import FieldLayout, digest
+from linkage.fields.layout import CLEANED, FieldLayout, digest
 from linkage.fields.scripts import by_sound, romanised
 from linkage.fields.spelling import Texts, replacing
 from linkage.job import Field, Job
@@ -39,6 +39,8 @@ class Cleaning:
 
     def values(self, raw: Texts, header: str, layout: Layout) -> Texts:
         """The standard form of each of a column's distinct values, or of each of its items."""
+        if self.layout.form == CLEANED:
+            return raw
         kind, values = self.field.type, self.as_written(raw, header)
         if self.format_1:
             return format_1.clean(kind, values, layout)

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from linkage.cli import align, attribute, linking, quality, review, search
+from linkage.cli import align, attribute, linking, quality, review, search, spine
 from linkage.errors import InputError
 
 # Tracebacks must not show locals: they hold record values.
@@ -31,6 +31,7 @@ app.command()(quality.evaluate)
 app.command()(linking.reproduce)
 app.command()(linking.export)
 app.command()(search.search)
+app.add_typer(spine.app, name="spine")
 app.command()(align.align)
 app.command()(attribute.attribute)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+import linkage
 from linkage.cli.review import summarise_verdicts
 from linkage.errors import InputError
 from linkage.passwords import without_password
@@ -100,7 +101,7 @@ def demo(out: Annotated[Path, Option(help="The folder for the results.")] = Path
 
 
 def explain(
-    folder: Annotated[Path, Argument(help="A run's folder.")],
+    folder: Annotated[Path, Argument(help="A run's folder, or a spine.")],
     id_a: Annotated[str, Argument(help="A record of the first file.")],
     id_b: Annotated[str, Argument(help="Of the second. Among more files, write source:id.")],
     plot: Annotated[Path | None, Option(help="Also draw it, to a PNG, SVG or PDF file.")] = None,
@@ -113,8 +114,10 @@ def explain(
     if plot and not plot.parent.is_dir():
         raise InputError(f"{plot} cannot be written, as there is no folder {plot.parent}.")
     from linkage.api import Run
+    from linkage.store.output import is_spine
 
-    explanation = Run.load(folder, input).explain(id_a, id_b, values=values)
+    opened = linkage.Spine(folder) if is_spine(folder) else Run.load(folder, input)
+    explanation = opened.explain(id_a, id_b, values=values)
     typer.echo(explanation)
     if plot:
         explanation.plot().savefig(plot)

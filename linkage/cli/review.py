@@ -2,7 +2,9 @@
 
 import getpass
 import signal
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,8 +15,11 @@ from typer import Argument, Option
 from linkage.errors import InputError
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from linkage.api import Run
     from linkage.review.desk import Desk
+    from linkage.review.material import Material
 
 
 class Queue(StrEnum):
@@ -26,7 +31,7 @@ class Queue(StrEnum):
 
 
 def review(
-    folder: Annotated[Path, Argument(help="A run's folder.")],
+    folder: Annotated[Path, Argument(help="A run's folder, or a spine.")],
     queue: Annotated[
         Queue,
         Option(help="Which pairs: all is the sample and the possibles, teach the most doubtful."),
@@ -49,22 +54,20 @@ def review(
         raise InputError("--reviewer goes with --import. The page asks each clerk for a name.")
     from linkage.api import Run
     from linkage.review.apply import apply_verdicts
-    from linkage.review.desk import Desk
-    from linkage.review.sheet import export_queue, import_verdicts
-    from linkage.store.output import locate, sole_use
+    from linkage.review.of_run import RunMaterial
+    from linkage.store.output import is_spine, locate, sole_use
     from linkage.store.verdict_log import LOG
 
+    session = Session(queue, port, export, sheet, reviewer)
+    if is_spine(folder):
+        if inputs or queue in (Queue.sample, Queue.teach):
+            raise InputError("A spine holds its own records, and its queues are all and unsure.")
+        return _review_spine(folder, None if apply else session)
     if export:
-        count = export_queue(Desk(Run.load(folder, inputs), folder, queue), export)
-        typer.echo(f"{count:,} pairs are in {export}, with their values. Fill in `verdict`.")
-        return
+        return session.hold(lambda _: RunMaterial(Run.load(folder, inputs), folder))
     with sole_use(folder):
-        if sheet:
-            signer = reviewer or getpass.getuser()
-            count = import_verdicts(folder, Run.load(folder, inputs), sheet, signer)
-            typer.echo(f"{count:,} verdicts were recorded.")
-        elif not apply:
-            _serve(Desk(Run.load(folder, inputs), folder, queue), port)
+        if not apply:
+            session.hold(lambda _: RunMaterial(Run.load(folder, inputs), folder))
         if not (locate(folder) / LOG).exists():
             Run.load(folder)  # What is no run's folder, or a damaged one, is an error.
             typer.echo("There are no verdicts, so nothing has changed.")
@@ -76,6 +79,52 @@ def review(
         f"{folder} now has {counts['match']:,} matches, {counts['possible']:,} possibles "
         f"and {counts['entities']:,} entities."
     )
+
+
+@dataclass(frozen=True)
+class Session:
+    queue: Queue
+    port: int
+    export: Path | None
+    sheet: Path | None
+    reviewer: str | None
+
+    def hold(self, material: Callable[["pa.Table | None"], "Material"]) -> None:
+        """Export a sheet, import one, or serve the page. `material` is given any imported sheet."""
+        from linkage.read import read_table
+        from linkage.review.desk import Desk
+        from linkage.review.sheet import export_queue, import_verdicts
+
+        if self.export:
+            count = export_queue(Desk(material(None), self.queue), self.export)
+            typer.echo(
+                f"{count:,} pairs are in {self.export}, with their values. Fill in `verdict`."
+            )
+        elif self.sheet:
+            table = read_table(self.sheet)
+            reviewed = material(table)
+            try:
+                count = import_verdicts(reviewed, table, self.reviewer or getpass.getuser())
+            except InputError as error:
+                raise InputError(f"{self.sheet}: {error}") from None
+            typer.echo(f"{count:,} verdicts were recorded.")
+        else:
+            _serve(Desk(material(None), self.queue), self.port)
+
+
+def _review_spine(folder: Path, session: Session | None) -> None:
+    from linkage.review.sheet import named_records
+    from linkage.spine import Spine
+    from linkage.spine.review import SpineMaterial
+
+    with Spine(folder) as spine:
+        if session:
+            session.hold(
+                lambda sheet: SpineMaterial(spine.database, named_records(sheet) if sheet else ())
+            )
+        if not (session and session.export):
+            step = spine.apply_verdicts()
+            typer.echo(repr(step) if step else "There are no new verdicts, so nothing has changed.")
 
 
 def _serve(desk: "Desk", port: int) -> None:

@@ -15,7 +15,7 @@ Results = tuple["pa.Table", dict[str, Any]]
 
 
 def search(
-    register: Annotated[str, Argument(help="The records; or with --connections, id and text.")],
+    register: Annotated[str, Argument(help="Records or a spine; with --connections, people.")],
     queries: Annotated[str, Argument(help="Records; or with --connections, query and searcher.")],
     out: Annotated[Path, Option(help="The folder for the results.")],
     top: Annotated[int, Option(help="How many results to keep for each query.")] = 5,
@@ -45,15 +45,19 @@ def search(
         raise InputError("--weights and --directed are for a search by topic. Add --connections.")
     if index and (_within(index, out) or _within(out, index)):
         raise InputError("The index holds record values. Give it a folder apart from --out.")
-    from linkage.store.output import Output, check_folder, new_folder
+    from linkage.store.output import Output, check_folder, is_spine, new_folder
     from linkage.store.tables import write_table
 
     check_folder(out, Output.SEARCH, [register, queries, job, model, connections])
+    share = 0.5 if expected is None else expected
     if connections:
         table, info = _by_topic(register, queries, connections, directed, top, weights or ())
+    elif is_spine(register):
+        if model or index or rebuild:
+            raise InputError("A spine has its own model and index. Leave those options out.")
+        table, info = _in_spine(register, queries, top, share, id, job)
     else:
         options = {"id": id, "job": job, "model": model}
-        share = 0.5 if expected is None else expected
         table, info = _look_up(register, queries, index, rebuild, top, share, options)
     with new_folder(out, Output.SEARCH, info) as draft:
         write_table(table, draft / "results.csv")
@@ -70,7 +74,6 @@ def _look_up(
     expected: float,
     options: dict[str, Any],
 ) -> Results:
-    from linkage.classify.known import CLASSES
     from linkage.read import file_digest, held
     from linkage.search.register import Register, check_options
     from linkage.store.output import Output, check_folder
@@ -96,9 +99,25 @@ def _look_up(
             register.save(index)
     typer.echo(f"{register}. The model was {register.info['model']}.")
     table = register.search_table(queries, top, expected)
-    best = table["class"].filter(table["rank"].to_numpy() == 1).to_pylist()
-    counts = {"queries": len(best)} | {name: best.count(name) for name in reversed(CLASSES)}
-    return table, {"register": register.info, "expected": expected, "counts": counts}
+    return table, {"register": register.info, "expected": expected, "counts": _counts(table)}
+
+
+def _in_spine(
+    folder: str, queries: str, top: int, expected: float, id: str | None, job: Path | None
+) -> Results:
+    from linkage.job import Job
+    from linkage.spine import Spine
+
+    with Spine(folder) as spine:
+        table = spine.search_table(queries, top, expected, job=Job.load(job, id=id))
+    return table, {"spine": folder, "expected": expected, "counts": _counts(table)}
+
+
+def _counts(results: "pa.Table") -> dict[str, int]:
+    from linkage.classify.known import CLASSES
+
+    best = results["class"].filter(results["rank"].to_numpy() == 1).to_pylist()
+    return {"queries": len(best)} | {name: best.count(name) for name in reversed(CLASSES)}
 
 
 def _by_topic(

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from linkage.arrays import Floats, Ints, pair_keys, ranges
-from linkage.clean.column import Column, Counted
+from linkage.clean.column import Column
 from linkage.clean.records import Records
 from linkage.compare.registry import Scorer, comparator
 from linkage.compare.vectors import RARITIES, Vectors, outcomes
@@ -113,16 +113,14 @@ def _prepare(records: Records, name: str) -> Prepared:
     field, column = records.fields[name], records.columns[name]
     codes, offsets = column.codes, None
     if field.alternatives:
-        items, offsets = column.items
-        held = np.bincount(items.codes, np.repeat(column.counts, np.diff(offsets)))
-        column = Counted(items.values, items.codes, held)
+        column, offsets = column.alternatives, column.items[1]
     chosen = comparator(field.comparator or field.type.comparator)
     try:
         score = chosen.scorer(column, **field.options)
     except TypeError as error:
         raise InputError(f"Field {name} has wrong options: {error}.") from None
     # One of a value's holders is the record itself. Few records cannot show that a value is rare.
-    frequency = np.maximum(column.counts - 1, 1) / max(column.counts.sum(), 1)
+    frequency = np.maximum(column.counts - 1, 1) / max(column.total, 1)
     half_bits = np.clip(np.rint(-2 * np.log2(frequency)), 1, RARITIES - 1)
     half_bits *= chosen.reflexive and field.frequencies is not False
     return Prepared(codes, column, score, np.append(half_bits, 0).astype(np.uint8), offsets)

@@ -19,7 +19,7 @@ from linkage.read.columns import name_rows
 @register("name_frequency", reflexive=False)
 def name_frequency(column: Column, table: str | None = None) -> Scorer:
     """How rare the two values are, alike or not, in the records or in a `name,count` file."""
-    counts, total = column.counts, column.counts.sum()
+    counts, total = column.counts, column.total
     if table is not None:
         codes, (cells,) = _look_up(column, table, "count")
         whole = pc.match_substring_regex(cells, r"^\d{1,15}(\.0)?$").to_numpy(zero_copy_only=False)

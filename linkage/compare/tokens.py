@@ -87,7 +87,7 @@ def _cosine(column: Column, sizes: Ints, terms: Ints, emphasis: float = 1) -> tu
     """The scorer, and the length of each value's vector."""
     owners, terms, counts = bags(sizes, terms)
     holders = np.bincount(terms, column.counts[owners])
-    rarity = np.log((column.counts.sum() + 2) / (holders + 1)) ** emphasis
+    rarity = np.log((column.total + 2) / (holders + 1)) ** emphasis
     weights = (1 + np.log(counts)) * rarity[terms]
     norms = np.sqrt(np.bincount(owners, weights**2, len(sizes)))
     dot = dot_products(column, owners, terms, weights / norms[owners])

@@ -4,6 +4,8 @@ from hashlib import sha256
 
 from pydantic import BaseModel, ConfigDict
 
+CLEANED = "cleaned"  # The form of values that need no cleaning, and that might not survive it.
+
 
 class FieldLayout(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)

@@ -17,22 +17,28 @@ def field_values(run: Result) -> pa.Table:
 
     Columns that the job leaves out stay hidden, unless it has no fields at all.
     """
-    # Ltd is shown with the name that it ends.
-    fields = {n: f for n, f in run.job.fields.items() if not isinstance(f.type, LegalForm)}
-    shown = []
-    for file, table in enumerate(read_inputs(run)):
-        own = fields or {header: Field(columns=[header]) for header in table.column_names}
-        headers = {n: [find_column(table, c) for c in f.columns_in(file)] for n, f in own.items()}
-        names = sorted(own, key=lambda name: [*map(table.column_names.index, headers[name])])
-        columns = {name: _written(table, headers[name], own[name], file) for name in names}
-        if any(_form_of_name(field, n) for field in own.values() for n in range(len(run.inputs))):
-            # A name that was split may hold a Jr or an initial that no field compares.
-            own_name = (headers[n][:1] for n in names if own[n].type.personal_name)
-            whole = [*dict.fromkeys(chain.from_iterable(own_name))]
-            columns["name as written"] = _written(table, whole, Field(columns=whole), file)
-        shown.append(pa.table(columns))
+    shown = [
+        written_fields(table, run.job.fields, file, len(run.inputs))
+        for file, table in enumerate(read_inputs(run))
+    ]
     values = pa.concat_tables(shown, promote_options="default")
     return pa.table([column.fill_null("") for column in values], values.column_names)
+
+
+def written_fields(table: pa.Table, fields: dict[str, Field], file: int, files: int) -> pa.Table:
+    """The same for one of so many files."""
+    # Ltd is shown with the name that it ends.
+    own = {n: f for n, f in fields.items() if not isinstance(f.type, LegalForm)}
+    own = own or {header: Field(columns=[header]) for header in table.column_names}
+    headers = {n: [find_column(table, c) for c in f.columns_in(file)] for n, f in own.items()}
+    names = sorted(own, key=lambda name: [*map(table.column_names.index, headers[name])])
+    columns = {name: _written(table, headers[name], own[name], file) for name in names}
+    if any(_form_of_name(field, n) for field in own.values() for n in range(files)):
+        # A name that was split may hold a Jr or an initial that no field compares.
+        own_name = (headers[n][:1] for n in names if own[n].type.personal_name)
+        whole = [*dict.fromkeys(chain.from_iterable(own_name))]
+        columns["name as written"] = _written(table, whole, Field(columns=whole), file)
+    return pa.table(columns)
 
 
 def _form_of_name(field: Field, file: int) -> str | None:

@@ -38,6 +38,7 @@ class Moves:
     home: Ints
     keys: Ints  # Sorted.
     witnesses: Ints  # The left record of each move's only link, or -1 if it has several.
+    population: int | None = None  # How many records there are, if `home` has only some.
 
     @classmethod
     def none(cls, home: Ints | None) -> "Moves | None":
@@ -61,7 +62,7 @@ class Moves:
         at = np.flatnonzero((a != b) & (np.minimum(a, b) >= 0))
         move = find(self.keys, pair_keys(a[at], b[at]))
         at, move = at[move >= 0], move[move >= 0]
-        rarity = min(int(2 * np.log2(len(self.home) / 10 + 2)), RARITIES - 1)
+        rarity = min(int(2 * np.log2((self.population or len(self.home)) / 10 + 2)), RARITIES - 1)
         outcomes[at[self.witnesses[move] != left[at]]] = EXACT * RARITIES + rarity
         return outcomes
 

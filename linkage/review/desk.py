@@ -2,16 +2,14 @@
 
 import time
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 
-from linkage.api import Run
 from linkage.arrays import Ints, Mask, find, pair_keys
 from linkage.errors import InputError, suggest
 from linkage.review import queues
-from linkage.review.verdicts import MATCH, UNDO, Verdicts, record
-from linkage.store.output import locate
+from linkage.review.material import Material
+from linkage.review.verdicts import MATCH, UNDO, Verdicts
 
 QUEUES = ("all", "sample", "possible", "teach", "unsure")
 HOLD_SECONDS = 15 * 60
@@ -21,10 +19,9 @@ OPEN = -1  # The class of a pair that has no verdict.
 class Desk:
     """Pairs are numbered by their place here. A *seat* is one open page, and holds one pair."""
 
-    def __init__(self, run: Run, folder: str | Path, queue: str = "all") -> None:
-        self.run, self.folder = run, locate(folder)
-        sample = queues.sampled(run, self.folder)
-        standing = Verdicts.read(folder, run.roster)
+    def __init__(self, material: Material, queue: str = "all") -> None:
+        self.material = material
+        sample, standing = material.sample(), material.standing()
         wanted = queues.distinct(*self._queues(queue, sample, standing))
         judged = pair_keys(standing.rows_a, standing.rows_b)
         pairs = queues.distinct(wanted, judged)  # Earlier verdicts can still be undone.
@@ -45,7 +42,7 @@ class Desk:
                 self.history[reviewer].append(int(number))
 
         # Pairs that share a slot are rivals: at most one of them is a match.
-        filled = run.roster.slots(self.rows_a, self.rows_b, run.mode)
+        filled = material.roster.slots(self.rows_a, self.rows_b, material.mode)
         self.slots = np.unique(filled, return_inverse=True)[1].reshape(filled.shape)
         self.held: dict[str, tuple[int, float]] = {}
 
@@ -91,19 +88,22 @@ class Desk:
         return True
 
     def _queues(self, name: str, sample: Ints, standing: Verdicts) -> list[Ints]:
+        material = self.material
         match name:
             case "all":
-                return [sample, queues.possible(self.run)]
+                return [sample, material.queue("possible")]
             case "sample" if len(sample) == 0:
-                raise InputError(f"{self.folder} has no sample. Draw one with `linkage sample`.")
+                raise InputError(
+                    f"{material.folder} has no sample. Draw one with `linkage sample`."
+                )
             case "sample":
                 return [sample]
             case "possible":
-                return [queues.possible(self.run)]
+                return [material.queue("possible")]
             case "teach":
-                return [queues.teaching(self.run), queues.possible(self.run)]
+                return [material.queue("teach"), material.queue("possible")]
             case "unsure":
-                return [queues.unsettled(standing, self.run.mode)]
+                return [queues.unsettled(standing, material.mode)]
         raise InputError(f"There is no queue {name!r}. {suggest(name, QUEUES)}")
 
     def _hold(self, seat: str, pair: int) -> None:
@@ -112,7 +112,7 @@ class Desk:
 
     def _record(self, pair: int, verdict: int, reviewer: str) -> None:
         rows = self.rows_a[[pair]], self.rows_b[[pair]]
-        record(self.folder, self.run.roster, *rows, np.array([verdict]), reviewer)
+        self.material.record(*rows, np.array([verdict]), [reviewer])
 
     def _rivals_of(self, pairs: Ints) -> Mask:
         """These pairs too."""

@@ -38,7 +38,7 @@ function contextTable({ fields, sides }) {
   };
   const sections = [
     ...sides.flatMap((side) => section(`Other candidates for ${nameOf(side)}`, side.rivals)),
-    ...sides.flatMap((side) => section(`Household of ${nameOf(side)}`, side.household)),
+    ...sides.flatMap((side) => section(`${side.title} ${nameOf(side)}`, side.company)),
   ];
   const head = element("tr", ["", ...fields].map((field) => heading(field)));
   return sections.length ? [element("thead", [head]), ...sections] : [];

@@ -12,7 +12,7 @@ import pydantic
 
 from linkage.errors import InputError
 from linkage.review.desk import Desk
-from linkage.review.display import Display
+from linkage.review.display import pair_view
 from linkage.store.verdict_log import VERDICTS
 
 HOST = "127.0.0.1"
@@ -39,7 +39,8 @@ class Request(pydantic.BaseModel, str_strip_whitespace=True):
 
 class ReviewServer(ThreadingHTTPServer):
     def __init__(self, desk: Desk, port: int = 0) -> None:
-        self.desk, self.display = desk, Display(desk.run)
+        self.desk = desk
+        _ = desk.material.values  # An input that has changed is an error now, and not on the page.
         self.token, self.lock, self.closed = secrets.token_urlsafe(24), threading.Lock(), False
         try:
             super().__init__((HOST, port), Handler)
@@ -69,13 +70,15 @@ class ReviewServer(ThreadingHTTPServer):
         elif request.action == "reasons":
             if desk.blind[request.pair]:
                 return {"reasons": "A pair of the sample is reviewed without the sorter's view."}
-            return {"reasons": self.display.reasons(*self._rows(request.pair))}
+            return {"reasons": desk.material.reasons(*self._rows(request.pair))}
         elif request.action in VERDICTS:
             desk.judge(seat, reviewer, VERDICTS.index(request.action))
             notice = f"Last pair saved as {request.action}."
         pair = desk.take(seat)
         view = (
-            None if pair is None else self.display.pair(*self._rows(pair), bool(desk.blind[pair]))
+            None
+            if pair is None
+            else pair_view(desk.material, *self._rows(pair), bool(desk.blind[pair]))
         )
         done, left = len(desk.history[reviewer]), int(desk.waiting().sum())
         return {"pair": pair, "view": view, "notice": notice, "done": done, "left": left}

@@ -7,16 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.api import Run
 from linkage.arrays import Ints, Mask, pair_keys
 from linkage.errors import InputError
-from linkage.read import find_column, read_table
+from linkage.read import find_column
 from linkage.read.columns import name_rows
 from linkage.read.formulas import from_spreadsheet
 from linkage.record_keys import PAIR_COLUMNS
-from linkage.report.values import field_values
 from linkage.review.desk import Desk
-from linkage.review.verdicts import UNDO, append_verdicts
+from linkage.review.material import Material
+from linkage.review.verdicts import UNDO
 from linkage.store.tables import write_table
 from linkage.store.verdict_log import VERDICTS
 
@@ -26,50 +25,59 @@ CHECK = "export_check"
 
 def export_queue(desk: Desk, path: str | Path) -> int:
     """Write the waiting pairs with their values and no scores. Returns how many they are."""
-    path = Path(path).expanduser()
+    path, material = Path(path).expanduser(), desk.material
     if path.suffix.lower() != ".csv":
         raise InputError(f"{path}: give a file name that ends in .csv.")
     if path.exists():
         raise InputError(f"{path} exists, and may hold a clerk's work. Name a new file.")
-    if path.resolve().is_relative_to(desk.folder.resolve()):
-        raise InputError(f"{path} would hold record values. Name a file outside the run's folder.")
-    waiting, values = desk.waiting(), field_values(desk.run)
+    if path.resolve().is_relative_to(material.folder.resolve()):
+        raise InputError(f"{path} would hold record values. Name a file outside {material.folder}.")
+    waiting, values = desk.waiting(), material.values
     rows = {"a": desk.rows_a[waiting], "b": desk.rows_b[waiting]}
     columns = dict.fromkeys(("verdict", "reviewer"), pa.nulls(waiting.sum(), pa.string()))
     for field in values.column_names:
         columns |= {f"{field} ({side})": values[field].take(rows[side]) for side in rows}
     # Brackets keep a spreadsheet from turning the id 007 into 7, which may be another record's.
-    for name, column in desk.run.roster.name_pairs(*rows.values()).items():
+    for name, column in material.roster.name_pairs(*rows.values()).items():
         columns[name] = pc.binary_join_element_wise("[", column, "]", "")
-    digest = desk.run.roster.digest[:8]
+    digest = material.roster.digest[:8]
     checks = _checks(values, *rows.values())
     columns[CHECK] = pa.array([f"[{digest} {check}]" for check in checks], pa.string())
-    write_table(pa.table(columns), path, for_spreadsheet=True, private_as=desk.run.inputs)
+    write_table(pa.table(columns), path, for_spreadsheet=True, private_as=material.inputs)
     return int(waiting.sum())
 
 
-def import_verdicts(folder: str | Path, run: Run, path: str | Path, reviewer: str) -> int:
+def import_verdicts(material: Material, sheet: pa.Table, reviewer: str) -> int:
     """Record all a sheet's verdicts or none. `reviewer` signs the rows that name nobody."""
-    sheet = read_table(path)
-    try:
-        rows_a, rows_b, classes, names = _read(sheet, run)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    append_verdicts(
-        folder, run.roster, rows_a, rows_b, classes, [name or reviewer for name in names]
-    )
+    rows_a, rows_b, classes, names = _read(sheet, material)
+    material.record(rows_a, rows_b, classes, [name or reviewer for name in names])
     return len(classes)
 
 
-def _read(sheet: pa.Table, run: Run) -> tuple[Ints, Ints, Ints, list[str]]:
-    roster, optional = run.roster, {"reviewer": "", CHECK: ""}
+def named_records(sheet: pa.Table) -> list[tuple[str, str]]:
+    """The source and id of both records of each row."""
+    texts = [_bare(_column(sheet, name)).to_pylist() for name in PAIR_COLUMNS]
+    return [*zip(*texts[:2], strict=True), *zip(*texts[2:], strict=True)]
+
+
+def _column(sheet: pa.Table, name: str) -> pa.ChunkedArray:
+    return pc.utf8_trim_whitespace(sheet[find_column(sheet, name)].fill_null(""))
+
+
+def _bare(names: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Ids may be in our sheet's brackets, or be copied from links.csv."""
+    return pc.replace_substring_regex(from_spreadsheet(names), r"(?s)^\[(.*)\]$", r"\1")
+
+
+def _read(sheet: pa.Table, material: Material) -> tuple[Ints, Ints, Ints, list[str]]:
+    roster, optional = material.roster, {"reviewer": "", CHECK: ""}
     if len(roster.names) < 3:
         optional |= {"source_a": roster.names[0], "source_b": roster.names[-1]}
 
     def column(name: str) -> pa.ChunkedArray:
         if name in optional and name not in map(str.casefold, sheet.column_names):
             return pa.chunked_array([pa.repeat(optional[name], len(sheet))])
-        return pc.utf8_trim_whitespace(sheet[find_column(sheet, name)].fill_null(""))
+        return _column(sheet, name)
 
     words = pc.utf8_lower(pc.replace_substring_regex(column("verdict"), r"[\s_-]", ""))
     given = pc.not_equal(words, "").to_numpy()
@@ -79,13 +87,9 @@ def _read(sheet: pa.Table, run: Run) -> tuple[Ints, Ints, Ints, list[str]]:
         raise InputError("its verdict column is empty. Fill it in, and save the file.")
     classes = spelt % (UNDO + 1)
 
-    # Ids may be in our sheet's brackets, or be copied from links.csv.
-    named = {
-        name: pc.replace_substring_regex(from_spreadsheet(column(name)), r"(?s)^\[(.*)\]$", r"\1")
-        for name in PAIR_COLUMNS
-    }
+    named = {name: _bare(column(name)) for name in PAIR_COLUMNS}
     rows_a, rows_b = roster.locate_pairs(pa.table(named))
-    _refuse(given & (rows_a < 0), "the run has no such pair", "Leave ids and sources as they were.")
+    _refuse(given & (rows_a < 0), "there is no such pair", "Leave ids and sources as they were.")
     # A sheet exported before the inputs changed may use the same ids for other records.
     checks = [text.strip("[]").partition(" ") for text in column(CHECK).to_pylist()]
     earlier = np.flatnonzero(
@@ -93,7 +97,7 @@ def _read(sheet: pa.Table, run: Run) -> tuple[Ints, Ints, Ints, list[str]]:
     )
     if len(earlier):
         changed = np.zeros(len(sheet), bool)
-        now = _checks(field_values(run), rows_a[earlier], rows_b[earlier])
+        now = _checks(material.values, rows_a[earlier], rows_b[earlier])
         changed[earlier] = [
             checks[row][2] != check for row, check in zip(earlier, now, strict=True)
         ]

@@ -35,7 +35,7 @@ class Verdicts:
     @classmethod
     def read(cls, folder: str | Path, roster: RecordKeys) -> "Verdicts":
         """The verdicts on the folder's own run."""
-        folder = _folder_of(folder, roster)
+        folder = folder_of(folder, roster)
         return cls.of(read_log(folder), roster, read_trail(folder))
 
     @classmethod
@@ -46,9 +46,7 @@ class Verdicts:
         pairs = np.where(rows_a < 0, -1 - names, pair_keys(rows_a, rows_b))
         pairs = np.unique(pairs, return_inverse=True)[1]
         classes = pc.index_in(log["verdict"], pa.array(VERDICTS)).to_numpy().astype(np.int8)
-        at = _last(pair_keys(pairs, _codes(log["reviewer"])))
-        at = at[classes[at] != UNDO]
-        at = at[_last(pairs[at])]
+        at = standing(pairs, _codes(log["reviewer"]), classes)
         # A verdict that was given again under the same ids is no longer missed.
         at, gone = at[rows_a[at] >= 0], int((rows_a[at[_last(names[at])]] < 0).sum())
         reviewers = log["reviewer"].take(at).to_pylist()
@@ -60,6 +58,13 @@ class Verdicts:
         filled = self.roster.slots(self.rows_a, self.rows_b, mode)
         taken, times = np.unique(filled[:, matched], return_counts=True)
         return matched & np.isin(filled, taken[times > 1]).any(axis=0)
+
+
+def standing(pairs: Ints, reviewers: Ints, classes: Ints) -> Ints:
+    """Which rows of a log stand, given a number for each row's pair and for its reviewer."""
+    at = _last(pair_keys(pairs, reviewers))
+    at = at[classes[at] != UNDO]
+    return at[_last(pairs[at])]
 
 
 def append_verdicts(
@@ -82,7 +87,7 @@ def append_verdicts(
         A name, or one for each verdict.
     """
     with sole_use(folder):
-        record(_folder_of(folder, roster), roster, rows_a, rows_b, classes, reviewer)
+        record(folder_of(folder, roster), roster, rows_a, rows_b, classes, reviewer)
 
 
 def record(
@@ -110,7 +115,7 @@ def current_verdicts(folder: str | Path, roster: RecordKeys) -> tuple[Ints, Ints
     return verdicts.rows_a, verdicts.rows_b, verdicts.classes
 
 
-def _folder_of(folder: str | Path, roster: RecordKeys) -> Path:
+def folder_of(folder: str | Path, roster: RecordKeys) -> Path:
     """The same ids may name other records in another run."""
     path = locate(folder)
     if (files := read_files(path, read_run_file(path))) and digest_of(files) != roster.digest:

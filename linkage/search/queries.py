@@ -46,7 +46,7 @@ def clean_queries(
             if len(found) > len(given) and (len(found) == len(way) or not field.type.pieces):
                 given, layout = found, written
         how = Cleaning(field, layout, model.job.placeholders_in, model.sorter.weights.format_1)
-        columns[name] = _cleaned(source, given, how)
+        columns[name] = cleaned_alone(source, given, how)
         used.update(given)
     if not used:
         known = _headers(fields)
@@ -72,7 +72,7 @@ def _headers(fields: dict[str, Field]) -> list[str]:
     return sorted({h for n, f in fields.items() for way, _ in _spellings(n, f)[:-1] for h in way})
 
 
-def _cleaned(source: Source, headers: list[str], how: Cleaning) -> Column:
+def cleaned_alone(source: Source, headers: list[str], how: Cleaning) -> Column:
     """Clean each distinct value once, so that none is taken for a placeholder by being common."""
     if not headers or len(source.ids) < 2:
         return standardise(source, headers, how, [])

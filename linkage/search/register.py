@@ -96,7 +96,7 @@ class Register:
         if not any(len(column.values) for column in records.columns.values()):
             raise InputError("The register has no values that tell records apart. Check the file.")
         if sorter is None or job.passes is None:
-            run = link_damaged_copy(records, job)
+            run = link_damaged_copy(records, job.completed(electre=None))
             planned = {name: getattr(run.job, name) for name in ("passes", "leftover_passes")}
             job, sorter = job.completed(swaps=run.job.swaps, **planned), sorter or run.sorter
         # A field keeps its columns in the other files, for queries that use those.

@@ -14,7 +14,7 @@ from linkage.clean.sources import read_sources
 from linkage.clean.standardise import Cleaner
 from linkage.fields import FieldType
 from linkage.fields.scripts import script_to_romanise
-from linkage.job import Job
+from linkage.job import Field, Job
 from linkage.pipeline import run_job
 from linkage.read import Layout
 from linkage.search.queries import read_queries
@@ -26,7 +26,6 @@ BLANK, REPLACED, MISSPELT, MOVED = 0.05, 0.04, 0.1, 0.12
 ALONE: dict[str, Any] = {
     "household": [],
     "method": "electre",
-    "electre": None,
     "match_keys": [],
     "repeats": [False] * 2,
 }
@@ -40,7 +39,7 @@ def from_examples(register: Any, examples: Any, job: Job, learn: bool) -> tuple[
             id=[job.id if isinstance(job.id, str) else job.id[0], queries.id_column]
         )
     if learn and len(queries.ids) >= ENOUGH_LINKS:
-        run = run_job([register, examples], {"job": job.completed(**ALONE)})
+        run = run_job([register, examples], {"job": job.completed(electre=None, **ALONE)})
         if run.counts()["match"] >= ENOUGH_LINKS:
             return run.job, run.sorter
     if job.fields:
@@ -75,14 +74,15 @@ def link_damaged_copy(records: Records, job: Job) -> Run:
         values = column.take(originals[name]).texts().to_pylist()
         damaged = [_damaged(value, records.types[name], random) for value in values]
         copies[name] = pa.array(damaged, pa.string())
-    # The values are clean already.
-    as_they_are = {"files": None, "script": None}
-    fields = {
-        n: f.model_copy(update={"columns": [n]} | as_they_are) for n, f in records.fields.items()
-    }
-    job = job.completed(id="", files=[Layout(decimal=".")], ignore=[], infer_fields=False)
-    job = job.completed(fields=fields, **ALONE)
+    job = for_cleaned_values(job, records.fields)
     return run_job([pa.table(register), pa.table(copies)], {"job": job})
+
+
+def for_cleaned_values(job: Job, fields: dict[str, Field]) -> Job:
+    """The job for two tables that have a column of cleaned values for each field."""
+    fields = {name: field.as_cleaned(name) for name, field in fields.items()}
+    job = job.completed(id="", files=[Layout(decimal=".")], ignore=[], infer_fields=False)
+    return job.completed(fields=fields, **ALONE)
 
 
 def _damaged(value: str | None, kind: FieldType, random: np.random.Generator) -> str | None:

@@ -22,6 +22,19 @@ FORMAT = 2
 
 
 def save_model(job: Job, sorter: Sorter, planned: bool, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(model_to_json(job, sorter, planned))
+
+
+def load_model(path: str | Path) -> tuple[Job, Sorter, bool]:
+    try:
+        return model_from_json(Path(path).expanduser().read_bytes())
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is not a linkage model: {cause}") from None
+
+
+def model_to_json(job: Job, sorter: Sorter, planned: bool) -> str:
     saved = {
         "format": FORMAT,
         "job": job.model_dump(mode="json", exclude_none=True),
@@ -35,42 +48,32 @@ def save_model(job: Job, sorter: Sorter, planned: bool, path: Path) -> None:
     }
     if isinstance(sorter, TwoStageSorter):
         saved["two_stage"] = asdict(sorter.calibration) | {"by_hand": sorter.by_hand}
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(saved, indent=1) + "\n")
+    return json.dumps(saved, indent=1) + "\n"
 
 
-def load_model(path: str | Path) -> tuple[Job, Sorter, bool]:
-    try:
-        content = Path(path).expanduser().read_bytes()
-        saved = json.loads(content, parse_float=_finite, parse_constant=_finite)
-        if saved["format"] == 1:
-            saved = _from_format_1(saved)
-        elif saved["format"] != FORMAT:
-            raise ValueError(f"its format is {saved['format']!r}, and we read up to {FORMAT}")
-        weights = MatchWeights.from_dict(saved["match_weights"])
-        model = Model.from_dict(saved["electre"])
-        low, high = map(float, saved["thresholds"])
-        least, most = map(float, saved["fellegi_sunter_thresholds"])
-        sorter = Sorter(weights, model, float(saved["slope"]), (low, high), (least, most))
-        sorter = replace(sorter, rule=Preferences(rule=saved.get("rule")).rule or sorter.rule)
-        if fitted := saved.get("two_stage"):
-            lower, upper = map(float, fitted["slopes"])
-            calibration = Calibration(
-                (lower, upper), float(fitted["intercept"]), float(fitted["lift"])
-            )
-            sorter = TwoStageSorter(
-                **vars(sorter), calibration=calibration, by_hand=fitted["by_hand"]
-            )
-        if len(model.profiles) != 2 or not (
-            fitted or sorter.field_count == len(weights.criterion_names)
-        ):
-            raise ValueError("it needs two profiles, with a value for each criterion")
-        # Scoring one pair finds whatever else does not fit together.
-        sorter.log_odds(Vectors.of(np.ones((1, len(weights.fields))), weights.fields))
-        return Job.load(dict(saved["job"])), sorter, bool(saved["planned_passes"])
-    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        cause = f"it has no {error}" if isinstance(error, KeyError) else error
-        raise InputError(f"{path} is not a linkage model: {cause}") from None
+def model_from_json(content: str | bytes) -> tuple[Job, Sorter, bool]:
+    saved = json.loads(content, parse_float=_finite, parse_constant=_finite)
+    if saved["format"] == 1:
+        saved = _from_format_1(saved)
+    elif saved["format"] != FORMAT:
+        raise ValueError(f"its format is {saved['format']!r}, and we read up to {FORMAT}")
+    weights = MatchWeights.from_dict(saved["match_weights"])
+    model = Model.from_dict(saved["electre"])
+    low, high = map(float, saved["thresholds"])
+    least, most = map(float, saved["fellegi_sunter_thresholds"])
+    sorter = Sorter(weights, model, float(saved["slope"]), (low, high), (least, most))
+    sorter = replace(sorter, rule=Preferences(rule=saved.get("rule")).rule or sorter.rule)
+    if fitted := saved.get("two_stage"):
+        lower, upper = map(float, fitted["slopes"])
+        calibration = Calibration((lower, upper), float(fitted["intercept"]), float(fitted["lift"]))
+        sorter = TwoStageSorter(**vars(sorter), calibration=calibration, by_hand=fitted["by_hand"])
+    if len(model.profiles) != 2 or not (
+        fitted or sorter.field_count == len(weights.criterion_names)
+    ):
+        raise ValueError("it needs two profiles, with a value for each criterion")
+    # Scoring one pair finds whatever else does not fit together.
+    sorter.log_odds(Vectors.of(np.ones((1, len(weights.fields))), weights.fields))
+    return Job.load(dict(saved["job"])), sorter, bool(saved["planned_passes"])
 
 
 def _from_format_1(saved: dict[str, Any]) -> dict[str, Any]:

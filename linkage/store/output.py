@@ -20,6 +20,7 @@ from linkage.read import file_digest, files_of
 from linkage.store.atomic import StrPath, draft_beside, replace, replacing, writing
 
 RUN_FILE = "run.json"
+SPINE_FILE = "spine.sqlite"
 VERDICT_FILES = "verdicts.csv", "sample.csv"
 INCOMING = ".incoming"  # A finished draft, inside the folder whose files it is to replace.
 
@@ -27,13 +28,18 @@ _held: set[tuple[Path, int]] = set()  # The folders that each thread has to itse
 
 
 class Output(Enum):
-    """What a folder can hold, and the file that shows it."""
+    """What a folder can hold, and the files that would show it."""
 
     LINKAGE = "a linkage", "state/pairs.arrow"
     INDEX = "a search index", "blocks.npy"
     SEARCH = "a search's results", "results.csv"
     ALIGNMENT = "an alignment", "candidates.csv"
+    SPINE = "a spine's export", "changes.csv", "changes.parquet"
     ATTRIBUTION = "attributions", "attributions.csv"
+
+
+def is_spine(folder: StrPath) -> bool:
+    return (Path(folder).expanduser() / SPINE_FILE).is_file()
 
 
 def locate(folder: StrPath) -> Path:
@@ -95,7 +101,8 @@ def check_folder(out: StrPath, kind: Output, inputs: Iterable[Any] = ()) -> None
                 f"{_unfinished(folder)} is in the way. Move it, or name another folder."
             )
         outputs = output_hashes(folder)
-        other = next((o.value[0] for o in Output if o != kind and o.value[1] in outputs), None)
+        others = (o.value for o in Output if o != kind)
+        other = next((title for title, *signs in others if outputs.keys() & signs), None)
         if not outputs and any(path.name != INCOMING for path in folder.glob("*")):
             other = "other files, and no earlier results"
         if other:

@@ -13,6 +13,7 @@ import linkage
 from linkage.api import Run
 from linkage.demo import febrl
 from linkage.review.desk import Desk
+from linkage.review.of_run import RunMaterial
 from linkage.review.server import ReviewServer
 from linkage.review.verdicts import append_verdicts
 
@@ -81,7 +82,7 @@ def serve(folder, run):
     servers = []
 
     def start(queue="all"):
-        servers.append(server := ReviewServer(Desk(run, folder, queue)))
+        servers.append(server := ReviewServer(Desk(RunMaterial(run, folder), queue)))
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         return server
 

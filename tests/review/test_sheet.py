@@ -4,7 +4,9 @@ from typer.testing import CliRunner
 
 from linkage.cli import app
 from linkage.errors import InputError
+from linkage.read import read_table
 from linkage.review.desk import Desk
+from linkage.review.of_run import RunMaterial
 from linkage.review.sheet import export_queue, import_verdicts
 from linkage.store.verdict_log import LOG, read_log
 
@@ -46,20 +48,20 @@ def test_a_queue_goes_out_and_comes_back(folder, draw, tmp_path, suffix):
 def test_a_faulty_sheet_records_nothing(folder, run, tmp_path, rows, message):
     (tmp_path / "sheet.csv").write_text(f"id_a,id_b,verdict\n{rows}\n")
     with pytest.raises(InputError, match=message):
-        import_verdicts(folder, run, tmp_path / "sheet.csv", "Ada")
+        import_verdicts(RunMaterial(run, folder), read_table(tmp_path / "sheet.csv"), "Ada")
     assert not (folder / LOG).exists()
 
 
 def test_an_export_replaces_nothing(folder, run, tmp_path):
     (tmp_path / "queue.csv").write_text("a morning's work")
     with pytest.raises(InputError, match="exists"):
-        export_queue(Desk(run, folder), tmp_path / "queue.csv")
+        export_queue(Desk(RunMaterial(run, folder)), tmp_path / "queue.csv")
 
 
 def test_values_stay_out_of_the_run_folder(folder, run):
-    with pytest.raises(InputError, match="outside the run's folder"):
-        export_queue(Desk(run, folder), folder / "queue.csv")
+    with pytest.raises(InputError, match="Name a file outside"):
+        export_queue(Desk(RunMaterial(run, folder)), folder / "queue.csv")
 
 
 def test_an_empty_queue_is_exported(folder, run, tmp_path):
-    assert export_queue(Desk(run, folder, "unsure"), tmp_path / "queue.csv") == 0
+    assert export_queue(Desk(RunMaterial(run, folder), "unsure"), tmp_path / "queue.csv") == 0

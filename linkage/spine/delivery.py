@@ -1,0 +1,209 @@
+"""Add one delivery: read it, store what is new in it, and match that."""
+
+import json
+from dataclasses import dataclass
+from itertools import repeat
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from linkage.arrays import Ints
+from linkage.clean.column import Column, content_hashes
+from linkage.clean.prepare import MAX_RECORDS
+from linkage.clean.sources import Source, read_sources
+from linkage.errors import InputError
+from linkage.job import Job
+from linkage.spine import first, index, models, pairing, passes
+from linkage.spine.catalog import ColumnMap, SourceEntry, Step
+from linkage.spine.cleaning import clean, without_stock_values
+from linkage.spine.database import Store
+from linkage.spine.matching import Matcher
+from linkage.spine.versions import BATCH, UNPLACED, Versions, joined
+
+# The settings of a job that concern one source. The others are those of the whole spine.
+OF_SOURCE = {"id", "files", "fields", "infer_fields", "ignore", "placeholders", "many"}
+UNUSED: dict[str, Any] = {"method": "electre", "match_keys": [], "clerical_budget": None}
+
+
+@dataclass(frozen=True)
+class Delivery:
+    name: str  # Of its source.
+    job: Job
+    records: Source
+
+    @classmethod
+    def read(cls, data: Any, name: str, job: Job) -> "Delivery":
+        (records,) = read_sources([data], job)
+        if not 0 < len(records.ids) <= MAX_RECORDS:
+            raise InputError(
+                f"{records.name} has {len(records.ids):,} records, and a delivery has from 1 to "
+                f"{MAX_RECORDS:,}."
+            )
+        return cls(name, job, records)
+
+    def already_in(self, store: Store) -> Step | None:
+        """The step that added this file to this source, unless that has lost records since."""
+        return next(
+            (
+                step
+                for step in store.deliveries
+                if (step.source, step.sha256) == (self.name, self.records.sha256)
+                and step.layout == self.records.layout
+                and step.id_column == self.records.id_column
+            ),
+            None,
+        )
+
+    def add(self, store: Store, step: Step) -> None:
+        records, catalog = self.records, store.catalog
+        step.source, step.file = self.name, Path(records.path or "").name
+        step.sha256, step.id_column, step.layout = records.sha256, records.id_column, records.layout
+        step.records, step.many, step.notes = len(records.ids), self.job.many, [*records.notes]
+        if starting := index.entity_count(store) == 0:
+            first.forget_fields(store)
+        self._take_settings(store, step)
+        gained = self._map_columns(store, step)
+        columns = catalog.maps[step.map]
+        cleaned = clean(records, columns, self.job, step.notes)
+        cleaned = cleaned if starting else without_stock_values(store, cleaned)
+        step.missing = {n: float(np.mean(cleaned[n].codes < 0)) for n in columns.compared}
+        self._store(store, step, joined(cleaned, [*catalog.fields], len(records.ids)))
+        if gained:
+            index.rebuild(store)
+        match(store, step)
+
+    def _take_settings(self, store: Store, step: Step) -> None:
+        catalog = store.catalog
+        own = Job.load(self.job.model_dump(include=OF_SOURCE))
+        shared = shared_settings(self.job)
+        if not catalog.fields:
+            catalog.job = shared
+        elif other := [
+            name
+            for name, value in shared
+            if value not in (getattr(Job(), name), getattr(catalog.job, name))
+        ]:
+            step.notes.append(f"The spine keeps its own {', '.join(other)} until a refit.")
+        if (number := catalog.source_number(self.name)) is None:
+            catalog.sources.append(SourceEntry(name=self.name, job=own))
+        else:
+            catalog.sources[number].job = own
+
+    def _map_columns(self, store: Store, step: Step) -> bool:
+        """Whether the earlier records have gained a field."""
+        known = pairing.known_map(store, self.records, self.name)
+        if known is not None and _as_the_job_says(store.catalog.maps[known], self.job):
+            step.map = known
+            return False
+        found = pairing.pair(store, self.records, self.job)
+        step.map = pairing.adopt(store, found)
+        step.notes += found.notes
+        return bool(found.gained)
+
+    def _store(self, store: Store, step: Step, cleaned: pa.StringArray) -> None:
+        """In an order that owes nothing to the rows, and which new entities' ids then follow."""
+        catalog, source = store.catalog, store.catalog.source_number(self.name) or 0
+        ids, entry = self.records.ids, catalog.sources[source]
+        known = store.value("select 1 from versions where source = ?", source)
+        if known and bool(entry.numbered) == bool(self.records.id_column):
+            had, has = ("no", "an") if entry.numbered else ("an", "no")
+            raise InputError(
+                f"The source {self.name} had {had} id column, and this file has {has} id column. "
+                "Name the column of ids, or give the file a source of its own."
+            )
+        if self.records.id_column:
+            entry.numbered = 0
+        else:  # Row numbers name no record of an earlier file.
+            ids = pa.array(np.arange(len(ids)) + entry.numbered + 1).cast(pa.string())
+            entry.numbered += len(ids)
+        headers = [self.records.header(header) for header in catalog.maps[step.map].headers]
+        order = np.lexsort([content_hashes([Column.of(texts)]) for texts in (ids, cleaned)])
+        start = catalog.last_version + 1
+        for at in range(0, len(order), BATCH):
+            rows = order[at : at + BATCH]
+            texts = (self.records.columns[h].take(rows).texts().to_pylist() for h in headers)
+            written = [*map(_ENCODER.encode, zip(*texts, strict=True))]
+            own = ids.take(rows).to_pylist()
+            records: Ints = np.zeros(len(rows), np.int64)
+            if known:
+                records = _earlier_records(store, source, own, headers, written)
+            new = np.flatnonzero(records >= 0)
+            numbers = catalog.last_version + 1 + np.arange(len(new))
+            store.for_each(
+                "insert into versions values (?, ?, ?, ?, ?, ?, 0, ?, ?)",
+                *(numbers, np.where(records[new], records[new], numbers), repeat(UNPLACED)),
+                *(repeat(step.number), repeat(source), map(own.__getitem__, new)),
+                *(cleaned.take(rows[new]).to_pylist(), map(written.__getitem__, new)),
+            )
+            catalog.last_version += len(new)
+            step.unchanged += len(rows) - len(new)
+            step.corrected += int(np.sum(records > 0))
+        step.versions = start, catalog.last_version + 1
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
+
+def shared_settings(job: Job) -> Job:
+    for setting, default in UNUSED.items():
+        if getattr(job, setting) != default:
+            raise InputError(f"A spine cannot use the job's `{setting}`. Leave it out.")
+    return Job.load(job.model_dump(exclude={*OF_SOURCE, "repeats"}))
+
+
+def match(store: Store, step: Step) -> None:
+    """Give the versions of a stored delivery their entities."""
+    delivery, catalog = Versions.of_step(store, step), store.catalog
+    if len(delivery) == 0:
+        return
+    fields = catalog.maps[step.map].compared
+    if index.entity_count(store) == 0:
+        passes.keep_planned(store, delivery, fields)
+        return first.deduplicate(store, step, delivery)
+    keys = np.array([*map(index.field_key, fields)])
+    shared = [
+        name
+        for name, held in zip(fields, index.frequencies(store, keys).of(keys), strict=True)
+        if held
+    ]
+    if all(catalog.fields[name].type.categorical for name in shared):
+        raise InputError(
+            f"{step.source} has no column that identifies a record and that the spine has too. "
+            f"The spine's fields are {', '.join(catalog.fields)}. Pair them in a job file, under "
+            '[fields.NAME], with columns = ["HEADER"].'
+        )
+    passes.keep_planned(store, delivery, shared)
+    model = models.for_delivery(store, delivery, shared, step.many, step.notes)
+    Matcher(store, step, model, delivery).run()
+
+
+def _as_the_job_says(columns: ColumnMap, job: Job) -> bool:
+    used = {name: [*map(str.casefold, f.columns_in(0))] for name, f in columns.fields.items()}
+    ignored = {header.strip().casefold() for header in job.ignore}
+    return all(
+        used.get(name) == [*map(str.casefold, field.columns_in(0))]
+        for name, field in job.fields.items()
+    ) and all(map(ignored.isdisjoint, used.values()))
+
+
+def _earlier_records(
+    store: Store, source: int, ids: list[str], headers: list[str], written: list[str]
+) -> Ints:
+    """For each id, the record that it corrects; or 0 if it is new, and -1 if it is unchanged."""
+    rows = store.rows(
+        "select key, record, step, written, max(version) from json_each(?) "
+        "cross join versions on source = ? and versions.id = value group by key",
+        *(json.dumps(ids), source),
+    )
+    folded, maps = [*map(str.casefold, headers)], store.catalog.maps
+    alike = {
+        step.number
+        for step in store.deliveries
+        if [*map(str.casefold, maps[step.map].headers)] == folded
+    }
+    records = np.zeros(len(ids), np.int64)
+    for at, record, step, before, _ in rows:
+        records[at] = -1 if step in alike and before == written[at] else record
+    return records

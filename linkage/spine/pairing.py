@@ -1,0 +1,299 @@
+"""Pair a delivery's columns with the spine's fields, as `link` would pair two files.
+
+Where the two can only meet in a form that the spine does not have, such as one address line for a
+house number and a street, the spine gains that field and its earlier records are given it too.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from linkage.clean.infer import infer_fields, unused_name
+from linkage.clean.sources import Source
+from linkage.clean.standardise import Cleaner
+from linkage.errors import InputError
+from linkage.fields import FIELD_TYPES
+from linkage.fields.layout import FieldLayout, digest
+from linkage.fields.scripts import main_script
+from linkage.job import Field, Job
+from linkage.spine import index
+from linkage.spine.catalog import ColumnMap, Step
+from linkage.spine.cleaning import clean, fill_in, stored_source, with_headers_of, without_columns
+from linkage.spine.database import Store
+from linkage.spine.models import EXAMPLES, NEAR
+from linkage.spine.versions import Versions, joined
+
+REFERENCE = 50_000  # Of an earlier delivery's records, so many are held against the new one.
+FEW = 200  # Fewer records show neither what kind a column is, nor that it has changed its meaning.
+
+Codes = dict[str, str]
+
+
+@dataclass
+class Pairing:
+    """A delivery's column map, and the fields that earlier maps would gain by it."""
+
+    columns: ColumnMap
+    gained: dict[int, ColumnMap] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def known_map(store: Store, source: Source, name: str) -> int | None:
+    """An earlier map with these headers, if they still seem to mean the same."""
+    headers = [header.casefold() for header in _headers(source)]
+    # The source's own map comes first, and otherwise the latest.
+    for step in sorted(store.deliveries, key=lambda s: (s.source != name, -s.number)):
+        columns = store.catalog.maps[step.map] if step.versions[1] else ColumnMap(headers=[])
+        if columns.fields and [*map(str.casefold, columns.headers)] == headers:
+            return step.map if _still_holds(store, columns, source) else None
+    return None
+
+
+def _still_holds(store: Store, columns: ColumnMap, source: Source) -> bool:
+    if any(len(source.columns[source.header(header)].values) for header in columns.blank):
+        return False
+    if any(
+        script not in (columns.scripts.get(name), None)
+        for name, script in _scripts(columns, source).items()
+    ):
+        return False
+    if len(source.ids) >= FEW and (
+        index.entity_count(store) < FEW
+        # An age means another year of birth in each year.
+        or any(field.layout(0).form == "age" for field in columns.fields.values())
+    ):
+        return False
+    categories = {name: field for name, field in columns.fields.items() if field.type.categorical}
+    cleaned = clean(source, columns.model_copy(update={"fields": categories}), Job(), [])
+    for name, column in cleaned.items():
+        keys = index.value_keys(name, column)
+        held = index.frequencies(store, keys).of(keys) > 0
+        if 2 * column.counts[held].sum() < column.counts.sum():
+            return False
+    return True
+
+
+def pair(store: Store, source: Source, job: Job) -> Pairing:
+    """Nothing is written. The job's `fields` say which columns are which of the spine's fields."""
+    evidence = without_columns(source, job.ignore)
+    alone = infer_fields(Cleaner([source], job), notes := list[str]())
+    pairing = _paired(store, evidence, job, alone, None)
+    if pairing.columns.fields and store.catalog.last_version > REFERENCE:
+        # Columns are best paired on linked records, and a first pairing can find those.
+        pairing = _paired(store, evidence, job, alone, _near(store, source, pairing.columns, job))
+    columns, catalog = pairing.columns, store.catalog
+    used = {header for one in columns.fields.values() for header in one.columns_in(0)}
+    for name, one in alone.items():
+        if name not in columns.fields and name in job.fields:
+            columns.fields[name] = _like(catalog.fields.get(name, one), one)
+        elif used.isdisjoint(one.columns_in(0)):
+            columns.fields[unused_name(name, {*catalog.fields, *columns.fields})] = one
+            if catalog.fields:
+                pairing.notes.append(f"No earlier source has {' + '.join(one.columns_in(0))}.")
+    pairing.notes += notes * (not catalog.fields)
+    columns.headers = _headers(source)
+    columns.blank = [h for h in columns.headers if len(source.columns[h].values) == 0]
+    columns.scripts = _scripts(columns, source)
+    return pairing
+
+
+def adopt(store: Store, pairing: Pairing) -> int:
+    """Add the pairing's fields and map to the spine, and return the map's number."""
+    catalog = store.catalog
+    for name, one in pairing.columns.fields.items():
+        catalog.fields.setdefault(name, one.as_cleaned(name))
+    for number, gained in pairing.gained.items():
+        earlier = catalog.maps[number]
+        earlier.fields |= gained.fields
+        earlier.codes |= gained.codes
+        earlier.superseded += gained.superseded
+        fill_in(store, number, [*gained.fields])
+    if pairing.columns not in catalog.maps:
+        catalog.maps.append(pairing.columns)
+    return catalog.maps.index(pairing.columns)
+
+
+def _paired(
+    store: Store, source: Source, job: Job, alone: dict[str, Field], near: Versions | None
+) -> Pairing:
+    """Hold the delivery against the largest earlier one of each column map."""
+    pairing, largest = Pairing(ColumnMap(headers=[])), dict[int, Step]()
+    for step in sorted(store.deliveries, key=lambda step: step.versions[0] - step.versions[1]):
+        if step.map not in largest and len(numbers := _reference(store, step, near)):
+            largest[step.map] = step
+            earlier = store.catalog.maps[step.map]
+            used = {h.casefold() for one in earlier.fields.values() for h in one.columns_in(0)}
+            unused = [h for h in earlier.headers if h.casefold() not in used]
+            reference = without_columns(stored_source(store, step, numbers), unused)
+            for name, both in _inferred(reference, source, earlier, job, alone).items():
+                _take(store, pairing, step.map, name, both, [reference, source])
+    return pairing
+
+
+def _reference(store: Store, step: Step, near: Versions | None) -> np.ndarray:
+    """A delivery is stored in a shuffled order, so its first versions are a fair sample."""
+    query = "select version from versions where version >= ? and version < ? limit ?"
+    (numbers,) = store.integers(query, *step.versions, REFERENCE)
+    if near is None:
+        return numbers
+    own = near.numbers[near.steps == step.number]
+    return np.union1d(own, numbers[: max(REFERENCE - len(own), 0)])
+
+
+def _near(store: Store, source: Source, columns: ColumnMap, job: Job) -> Versions:
+    fields = tuple(store.catalog.fields)
+    cleaned = joined(clean(source, columns, job, []), fields, len(source.ids))
+    order = np.argsort(source.fingerprints([*source.columns]))[:EXAMPLES]  # type: ignore[arg-type]
+    _, entities = index.shortlist(store, Versions.unplaced(fields, cleaned.take(order)), NEAR // 2)
+    return Versions.of_entities(store, np.unique(entities))
+
+
+def _inferred(
+    reference: Source, source: Source, earlier: ColumnMap, job: Job, alone: dict[str, Field]
+) -> dict[str, Field]:
+    """The fields of the two as a pair of files, less those that the job gives."""
+    given = {}
+    for name in job.fields.keys() & earlier.fields.keys():
+        sides = with_headers_of(reference, earlier.fields[name]), alone[name]
+        columns, layouts = [s.columns_in(0) for s in sides], [s.layout(0) for s in sides]
+        given[name] = sides[0].model_copy(update={"columns": columns, "files": layouts})
+    if job.fields and not job.infer_fields:
+        return {}
+    try:
+        found = infer_fields(Cleaner([reference, source], Job(fields=given)), [])
+    except InputError:  # They have no column in common. Another earlier delivery may.
+        return {}
+    named = {header for name in job.fields for header in alone[name].columns_in(0)}
+    return {name: one for name, one in found.items() if named.isdisjoint(one.columns_in(1))}
+
+
+def _take(
+    store: Store, pairing: Pairing, number: int, label: str, both: Field, sources: list[Source]
+) -> None:
+    """Enter one inferred field: as the spine's own, if the earlier side is that, or else as new."""
+    catalog, columns, earlier = store.catalog, pairing.columns, store.catalog.maps[number]
+    theirs, ours = (_side(both, file) for file in (0, 1))
+    their_codes, our_codes = _codes(both, sources)
+    trusted = index.entity_count(store) >= min(FEW, len(sources[1].ids))
+    alike = _key(theirs) == _key(ours) and not (our_codes or ours.layout(0).offset)
+    for name in (name for name in earlier.compared if not their_codes):
+        stored = earlier.fields[name]
+        if (
+            trusted
+            and alike
+            and _same_columns(stored, ours)
+            and ours.script in (stored.script, None)
+        ):
+            # Nothing shows that it is written otherwise, so it is read as before.
+            ours, our_codes = with_headers_of(sources[1], stored), earlier.codes.get(name, {})
+            break
+        if _key(stored) == _key(theirs) or (
+            trusted and not our_codes and _interchangeable(stored, theirs, ours)
+        ):
+            offset = (ours.layout(0).offset or 0) - (theirs.layout(0).offset or 0)
+            layout = FieldLayout(
+                form=ours.layout(0).form, offset=offset + (stored.layout(0).offset or 0) or None
+            )
+            ours = _like(stored, ours.model_copy(update={"files": [layout]}))
+            if then := earlier.codes.get(name):
+                our_codes = then | {code: then.get(to, to) for code, to in our_codes.items()}
+            break
+    else:
+        again = (n for n, one in columns.fields.items() if _key(one) == _key(ours))
+        name = next(again, None) or unused_name(label, {*catalog.fields, *columns.fields})
+        if name in earlier.fields:
+            return
+        gained = pairing.gained.setdefault(number, ColumnMap(headers=[]))
+        gained.fields[name] = theirs
+        gained.codes |= {name: their_codes} if their_codes else {}
+        gained.superseded += [
+            old
+            for old, one in earlier.fields.items()
+            if {*_columns(one)} & {*_columns(theirs)}
+            and not is_suffix(one)
+            and not is_suffix(theirs)
+        ]
+    if name not in columns.fields:
+        columns.fields[name] = ours
+        columns.codes |= {name: our_codes} if our_codes else {}
+        if _columns(ours) != _columns(theirs):
+            titles = (" + ".join(side.columns_in(0)) for side in (ours, theirs))
+            pairing.notes.append("Paired {} with {} of {}.".format(*titles, sources[0].name))
+
+
+def _side(both: Field, file: int) -> Field:
+    layout = both.layout(file).model_copy(update={"codes": None})
+    files = None if layout == FieldLayout() else [layout]
+    return both.model_copy(update={"columns": both.columns_in(file), "files": files})
+
+
+def _codes(both: Field, sources: list[Source]) -> list[Codes]:
+    """A job gives codes by their digests. The spine holds values anyway, and has them plain."""
+    if not any(both.layout(file).codes for file in (0, 1)):
+        return [{}, {}]
+    plain = both.model_copy(update={"files": None})
+    values = Cleaner(sources, Job()).columns({"": plain}, [])[""].values.to_pylist()
+    texts = {digest(value): value for value in values}
+    return [
+        {
+            texts[a]: texts[b]
+            for a, b in (both.layout(file).codes or {}).items()
+            if {a, b} <= texts.keys()
+        }
+        for file in (0, 1)
+    ]
+
+
+def _like(stored: Field, own: Field) -> Field:
+    """The spine's field, from this delivery's columns."""
+    layout = own.layout(0)
+    files = None if layout == FieldLayout() else [layout]
+    return stored.model_copy(update={"columns": own.columns_in(0), "files": files})
+
+
+def _columns(one: Field) -> list[str]:
+    return [header.casefold() for header in one.columns_in(0)]
+
+
+def _same_columns(a: Field, b: Field) -> bool:
+    return (
+        _columns(a) == _columns(b)
+        and is_suffix(a) == is_suffix(b)
+        and (not b.layout(0).form or (a.kind, a.layout(0).form) == (b.kind, b.layout(0).form))
+    )
+
+
+def _key(one: Field) -> tuple[object, ...]:
+    """Fields with one key have the same cleaned values, but for an offset."""
+    return _columns(one), one.kind, one.layout(0).form, one.script, bool(one.alternatives)
+
+
+def _interchangeable(stored: Field, theirs: Field, ours: Field) -> bool:
+    """Whether only the kind was judged otherwise, as a code may be taken for a number."""
+    plain = not any(
+        one.layout(0).form or one.type.anchors_person != stored.type.anchors_person
+        for one in (theirs, ours)
+    )
+    same = _key(stored.model_copy(update={"kind": theirs.kind})) == _key(theirs)
+    return (
+        plain
+        and same
+        and not (stored.type.pieces or theirs.type.pieces or is_suffix(stored) or is_suffix(theirs))
+    )
+
+
+def is_suffix(one: Field) -> bool:
+    """Jr or Ltd, which is taken from the column of a name."""
+    return any(one.kind == kind.suffix for kind in FIELD_TYPES.values())
+
+
+def _headers(source: Source) -> list[str]:
+    return sorted(source.columns, key=str.casefold)
+
+
+def _scripts(columns: ColumnMap, source: Source) -> dict[str, str | None]:
+    return {
+        name: main_script(source.sample[source.header(one.columns_in(0)[0])])
+        for name, one in columns.fields.items()
+        if one.type.spelt and not one.script and one.columns
+    }
