@@ -1,9 +1,9 @@
 """Measure the spine: its errors beside those of linking at once, its drift and its speed.
 
-    python -m benchmarks.spine years           made_deliveries, from LINKAGE_DATA
-    python -m benchmarks.spine sets NAME...    two-file sets from LINKAGE_DATA, a then b
-    python -m benchmarks.spine drift           twenty yearly deliveries of fictitious people
-    python -m benchmarks.spine scale 1111112   10,000 records join the 90% of so many people
+python -m benchmarks.spine years           made_deliveries, from LINKAGE_DATA
+python -m benchmarks.spine sets NAME...    two-file sets from LINKAGE_DATA, a then b
+python -m benchmarks.spine drift           twenty yearly deliveries of fictitious people
+python -m benchmarks.spine scale 1111112   10,000 records join the 90% of so many people
 """
 
 import argparse
@@ -36,7 +36,9 @@ def years(scratch, options):
         step = spine.add(file, file.stem)
         changed = int((spine.changes().step == step.number).sum())
         errors = pair_errors(spine.entities(), truth)
-        print(f"{file.stem}: {errors}, {changed} of {earlier} ids changed, {step.possible} in doubt")
+        print(
+            f"{file.stem}: {errors}, {changed} of {earlier} ids changed, {step.possible} in doubt"
+        )
 
 
 def sets(scratch, options):
@@ -45,18 +47,21 @@ def sets(scratch, options):
         files = folder / "a.csv", folder / "b.csv"
         links = linkage.link(*files).links
         for file in files:
-            step = spine.add(file, file.stem)
+            spine.add(file, file.stem)
         a, b = (side for _, side in spine.entities().groupby("source"))
         found = a.merge(b, on="entity", suffixes=("_a", "_b"))[["id_a", "id_b"]]
-        results = []
-        for pairs in (links.loc[links["class"] == "match", ["id_a", "id_b"]], found):
+        waiting = spine.doubtful_links().query("source_a != source_b")[["id_a", "id_b"]]
+        ours = pd.concat(
+            [found.assign(**{"class": "match"}), waiting.assign(**{"class": "possible"})]
+        )
+        for title, pairs in (("link", links[["id_a", "id_b", "class"]]), ("spine", ours)):
             pairs.to_csv(scratch / "pairs.csv", index=False)
             figures = score(scratch / "pairs.csv", folder / "truth.csv")
-            results.append(f"{figures['false_links']} false, {figures['missed_links']} missed")
-        print(
-            f"{name}: link's matches {results[0]}, {(links['class'] == 'possible').sum()} possible; "
-            f"spine {results[1]}, {step.possible} possible"
-        )
+            print(
+                f"{name}, {title}: {figures['matches']} matches, {figures['false_matches']} false; "
+                f"{(pairs['class'] == 'possible').sum()} possible; "
+                f"{figures['missed_links']} links are neither"
+            )
 
 
 def drift(scratch, options):

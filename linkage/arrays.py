@@ -24,6 +24,11 @@ def firsts(ordered: NDArray) -> Mask:
     return first
 
 
+def places(ordered: Ints) -> Ints:
+    """Each value's place in its run of equal values, from 0."""
+    return np.arange(len(ordered)) - np.searchsorted(ordered, ordered)
+
+
 def pair_keys(left: Ints, right: Ints) -> Ints:
     """One integer for each pair, which sorts by left and then by right."""
     return left.astype(np.int64) << 32 | right

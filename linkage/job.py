@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 
 from linkage.errors import InputError, suggest
 from linkage.fields import DEFAULT_TYPE, FIELD_TYPES, FieldType
-from linkage.fields.layout import CLEANED, FieldLayout
+from linkage.fields.layout import FieldLayout
 from linkage.fields.scripts import RULES
 from linkage.preferences import Preferences
 from linkage.read.layout import Layout
@@ -64,11 +64,6 @@ class Field(Strict):
     def layout(self, file: int) -> FieldLayout:
         """A single entry serves all the files."""
         return self.files[min(file, len(self.files) - 1)] if self.files else FieldLayout()
-
-    def as_cleaned(self, column: str) -> "Field":
-        """The same field, from a column that holds its cleaned values."""
-        files = [FieldLayout(form=CLEANED)]
-        return self.model_copy(update={"columns": [column], "files": files, "script": None})
 
     def without(self, columns: set[str]) -> "Field | None":
         """The field less these columns, given in lower case; None if too little of it is left."""

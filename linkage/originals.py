@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from linkage.arrays import places
 from linkage.errors import InputError
 from linkage.read import (
     Layout,
@@ -96,5 +97,5 @@ def _repeats(values: np.ndarray) -> np.ndarray:
     """How often each value has occurred before."""
     order = np.argsort(values, kind="stable")
     repeats = np.empty(len(values), np.int64)
-    repeats[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])
+    repeats[order] = places(values[order])
     return repeats

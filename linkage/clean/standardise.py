@@ -39,8 +39,6 @@ class Cleaning:
 
     def values(self, raw: Texts, header: str, layout: Layout) -> Texts:
         """The standard form of each of a column's distinct values, or of each of its items."""
-        if self.layout.form == CLEANED:
-            return raw
         kind, values = self.field.type, self.as_written(raw, header)
         if self.format_1:
             return format_1.clean(kind, values, layout)
@@ -81,6 +79,8 @@ def standardise(source: Source, headers: list[str], how: Cleaning, notes: list[s
     """One file's values of a field, from the columns with these headers."""
     if not headers:
         return Column(pa.array([], pa.string()), np.full(len(source.ids), -1, np.int32))
+    if how.layout.form == CLEANED:
+        return source.columns[headers[0]]
     where, kind = f"{' + '.join(headers)} of {source.name}", how.field.type
     columns, layout = {header: source.columns[header] for header in headers}, source.layout
     try:

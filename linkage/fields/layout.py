@@ -4,7 +4,8 @@ from hashlib import sha256
 
 from pydantic import BaseModel, ConfigDict
 
-CLEANED = "cleaned"  # The form of values that need no cleaning, and that might not survive it.
+# The form of a field whose first column is clean already. Cleaning it again could spoil it.
+CLEANED = "cleaned"
 
 
 class FieldLayout(BaseModel):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from linkage.arrays import Ints, find, firsts, pair_keys, sigmoid
+from linkage.arrays import Ints, find, firsts, pair_keys, places, sigmoid
 from linkage.classify.known import POSSIBLE
 from linkage.compare.vectors import EXACT
 from linkage.mode import Mode
@@ -49,7 +49,7 @@ def _most_doubtful(run: Result) -> Ints:
     pattern = np.unique(levels, axis=1, return_inverse=True)[1].ravel()
     order = np.argsort(pattern, kind="stable")
     turn = np.empty(len(at), np.int64)
-    turn[order] = np.arange(len(at)) - np.searchsorted(pattern[order], pattern[order])
+    turn[order] = places(pattern[order])
     return at[np.argsort(turn, kind="stable")]
 
 

@@ -13,6 +13,7 @@ from linkage.clean.records import Records
 from linkage.clean.sources import read_sources
 from linkage.clean.standardise import Cleaner
 from linkage.fields import FieldType
+from linkage.fields.layout import CLEANED, FieldLayout
 from linkage.fields.scripts import script_to_romanise
 from linkage.job import Field, Job
 from linkage.pipeline import run_job
@@ -74,13 +75,26 @@ def link_damaged_copy(records: Records, job: Job) -> Run:
         values = column.take(originals[name]).texts().to_pylist()
         damaged = [_damaged(value, records.types[name], random) for value in values]
         copies[name] = pa.array(damaged, pa.string())
-    job = for_cleaned_values(job, records.fields)
+    job = for_cleaned_values(job, as_cleaned(records.fields))
     return run_job([pa.table(register), pa.table(copies)], {"job": job})
+
+
+def as_cleaned(fields: dict[str, Field]) -> dict[str, Field]:
+    """One file's fields, for a table that has their cleaned values under their own names.
+
+    A longer text also names the fields that it holds, so that they do not count twice.
+    """
+    cleaned = {}
+    for name, field in fields.items():
+        held = [n for n, part in fields.items() if {*part.columns_in(0)} < {*field.columns_in(0)}]
+        columns = [name, *held] if field.type.prose and not field.alternatives else [name]
+        written = {"columns": columns, "files": [FieldLayout(form=CLEANED)], "script": None}
+        cleaned[name] = field.model_copy(update=written)
+    return cleaned
 
 
 def for_cleaned_values(job: Job, fields: dict[str, Field]) -> Job:
     """The job for two tables that have a column of cleaned values for each field."""
-    fields = {name: field.as_cleaned(name) for name, field in fields.items()}
     job = job.completed(id="", files=[Layout(decimal=".")], ignore=[], infer_fields=False)
     return job.completed(fields=fields, **ALONE)
 

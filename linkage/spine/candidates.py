@@ -1,22 +1,28 @@
 """Find and compare the entities that some records may be. `add` and `search` both start here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from linkage import stages
-from linkage.arrays import Floats, Ints, Mask, firsts, pair_keys
+from linkage.arrays import Floats, Ints, Mask, firsts, logit, pair_keys, places
 from linkage.classify.known import Known
 from linkage.compare.candidates import Candidates
 from linkage.mode import Mode
 from linkage.record_keys import RecordKeys
 from linkage.resolve.context import Context
+from linkage.rounds import SURE
+from linkage.spine import index
 from linkage.spine.comparing import Compared, Comparison, Groups
 from linkage.spine.database import Store
 from linkage.spine.index import Tally
 from linkage.spine.links import Links
 from linkage.spine.models import SpineModel
 from linkage.spine.versions import Versions
+
+FIRST_LOOK, SHORTLIST = 3, 50  # Entities for one record.
+RECORDS_AT_ONCE = 5_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,23 @@ class EntityPairs:
         owners, entities = np.hstack([(part.owners, part.entities) for part in parts])
         return cls(owners, entities, Compared.join([part.compared for part in parts]))
 
+    def adding(
+        self,
+        store: Store,
+        model: SpineModel,
+        records: Versions,
+        pairs: tuple[Ints, Ints],
+        arriving: Tally | None,
+    ) -> "EntityPairs":
+        """With these pairs too, whose owners are positions among the records."""
+        owners, entities = pairs
+        if len(owners) == 0:
+            return self
+        some, at = np.unique(owners, return_inverse=True)
+        more = _compared(store, model, records[some], (at, entities), arriving)
+        whole = EntityPairs.join([self, replace(more, owners=owners)])
+        return whole[np.argsort(whole.keys)]
+
     def renamed(self, owners: Ints, entities: Ints, model: SpineModel) -> "EntityPairs":
         """Pairs that now have the same owner and entity become one."""
         keys = pair_keys(owners, entities)
@@ -50,23 +73,50 @@ class EntityPairs:
         compared = self.compared[order].best_of(starts, model)
         return EntityPairs(owners[order][starts], entities[order][starts], compared)
 
+    def probabilities(self, log_odds: Floats, repeats: bool) -> Floats:
+        """Each pair's, once its rivals are counted."""
+        roster, pairs = self._as_two_files
+        context = Context(roster.starts, Mode((repeats, False)))
+        return context.rivals(pairs.left, pairs.right, log_odds).probability
+
     def against_rivals(self, model: SpineModel, own: Floats, shift: float, repeats: bool) -> Links:
         """The linker's last stages. An owner has one entity, and without `repeats` vice versa."""
-        (_, left), (_, right) = (
-            np.unique(side, return_inverse=True) for side in (self.owners, self.entities)
-        )
-        sizes = int(left.max(initial=-1)) + 1, int(right.max(initial=-1)) + 1
-        roster = RecordKeys.anonymous(*sizes)
+        roster, pairs = self._as_two_files
         context = Context(roster.starts, Mode((repeats, False)), shift=shift)
-        pairs = Candidates(left, right + sizes[0], np.zeros_like(left), self.compared.vectors)
         vectors = stages.ComparisonVectors(roster, context, Known.none(), pairs)
         scores = stages.score(vectors, model.sorter, "electre", own)
         decided = stages.resolve(stages.classify(vectors, model.sorter, "electre", scores))
         assigned = decided.decisions.assignments
         return Links(self.compared, own, scores.context, assigned["class"], assigned["reason"])
 
+    @cached_property
+    def _as_two_files(self) -> tuple[RecordKeys, Candidates]:
+        (owners, left), (entities, right) = (
+            np.unique(side, return_inverse=True) for side in (self.owners, self.entities)
+        )
+        pairs = Candidates(left, right + len(owners), np.zeros_like(left), self.compared.vectors)
+        return RecordKeys.anonymous(len(owners), len(entities)), pairs
 
-def compare_with_entities(
+
+def find_entities(
+    store: Store,
+    model: SpineModel,
+    records: Versions,
+    listed: tuple[Ints, Ints],
+    arriving: Tally | None = None,
+    least: int = FIRST_LOOK,
+) -> EntityPairs:
+    """Compare each record with the top of its shortlist, and with the rest if none is sure."""
+    owners, entities = listed
+    first = places(owners) < max(least, FIRST_LOOK)
+    pairs = _compared(store, model, records, (owners[first], entities[first]), arriving)
+    shift = model.shift(0.5, index.entity_count(store))
+    sure = model.sorter.log_odds(pairs.compared.vectors) + shift > logit(SURE)
+    rest = ~first & ~np.isin(owners, pairs.owners[sure])
+    return pairs.adding(store, model, records, (owners[rest], entities[rest]), arriving)
+
+
+def _compared(
     store: Store,
     model: SpineModel,
     records: Versions,

@@ -55,8 +55,8 @@ class Matching(Stored):
     """How a delivery was matched. A repair weighs its records in the same way."""
 
     model: int = 0
-    shift: float = 0  # The prior log-odds of a record and an entity, less the model's.
-    shift_within: float = 0  # The same for two records of the delivery.
+    prior: float = 0  # The log-odds that a record is of a given free entity, before its values.
+    prior_within: float = 0  # The same for two records of the delivery.
     repeats: bool = False  # Whether the delivery holds entities more than once.
 
 

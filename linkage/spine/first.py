@@ -35,7 +35,7 @@ def deduplicate(store: Store, step: Step, delivery: Versions) -> None:
     if not any(len(delivery.columns[name].values) for name in fields):
         raise InputError(f"{step.source} has no values that tell records apart. Check the file.")
     groups: Ints = np.arange(len(delivery))
-    step.matching = Matching()
+    step.matching = Matching(prior_within=_prior(0, len(delivery)))
     if step.many is not False:
         table = pa.table({name: delivery.columns[name].texts() for name in fields})
         job = models.job_for(store, fields).completed(many=step.many, repeats=None)
@@ -45,6 +45,11 @@ def deduplicate(store: Store, step: Step, delivery: Versions) -> None:
         identifiers.place(store, delivery.numbers, entities[groups])
     if not any(model.fields == fields for model in models.in_use(store)):
         models.stand_in(store, fields)
+
+
+def _prior(matches: int, count: int) -> float:
+    """The log of the share of pairs that match. None may be seen, and yet some be there."""
+    return float(np.log((2 * matches + LEAST_SHARE) / count**2))
 
 
 def _keep(store: Store, step: Step, run: Run, numbers: Ints) -> Ints:
@@ -69,5 +74,9 @@ def _keep(store: Store, step: Step, run: Run, numbers: Ints) -> Ints:
     reasons = np.where(assigned["reason"][at] < len(REASONS), assigned["reason"][at], SORTER)
     links = Links(compared, assigned["own"][at], assigned["context"][at], run.classes[at], reasons)
     links.save(store, model, numbers)
-    step.matching = Matching(model=model.number, repeats=len(tree) > LEAST_SHARE * count)
+    step.matching = Matching(
+        model=model.number,
+        prior_within=_prior(len(matches), count),
+        repeats=len(tree) > LEAST_SHARE * count,
+    )
     return groups

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from linkage.arrays import Floats, Ints, firsts, pair_keys
+from linkage.arrays import Floats, Ints, firsts, pair_keys, places
 from linkage.classify.known import CERTAIN, MATCH, NONMATCH, POSSIBLE
 from linkage.spine.comparing import Comparison, Groups
 from linkage.spine.links import Links
@@ -63,8 +63,7 @@ def _merges(a: Ints, b: Ints, sizes: Ints, parted: Ints) -> tuple[Ints, Ints, In
     others = (best[guests] == rank) & np.isin(hosts, hosts[mutual])
     at = np.flatnonzero(mutual | (others & ~np.isin(guests, parted)))
     at = at[np.argsort(hosts[at], kind="stable")]
-    turn = np.arange(len(at)) - np.searchsorted(hosts[at], hosts[at])
-    at = at[turn < sizes[hosts[at]]]
+    at = at[places(hosts[at]) < sizes[hosts[at]]]
     return at, guests[at], hosts[at]
 
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from linkage.arrays import Ints, find, pair_keys, ranges
+from linkage.arrays import Ints, pair_keys, ranges
 from linkage.block.index import merged_pairs
 from linkage.compare.vectors import UNKNOWN
 from linkage.resolve.households import FIELD, LARGEST, Moves, number_homes
 from linkage.spine import index
-from linkage.spine.candidates import EntityPairs, compare_with_entities
+from linkage.spine.candidates import EntityPairs
 from linkage.spine.database import Store
 from linkage.spine.index import Tally
 from linkage.spine.models import SpineModel
@@ -52,12 +52,9 @@ def with_moves(
         return pairs
 
     new = np.setdiff1d(moved, pairs.keys)
-    owners, at = np.unique(new >> 32, return_inverse=True)
-    added = compare_with_entities(store, model, delivery[owners], (at, new & 0xFFFFFFFF), arriving)
-    pairs = EntityPairs.join([pairs, replace(added, owners=owners[at])])
-    pairs = pairs[np.argsort(pairs.keys)]
+    pairs = pairs.adding(store, model, delivery, (new >> 32, new & 0xFFFFFFFF), arriving)
     vectors = pairs.compared.vectors
-    vectors.outcomes[vectors.names.index(FIELD), find(pairs.keys, moved)] = outcomes.min()
+    vectors.outcomes[vectors.names.index(FIELD), np.isin(pairs.keys, moved)] = outcomes.min()
     return pairs
 
 

@@ -12,7 +12,7 @@ from zlib import crc32
 
 import numpy as np
 
-from linkage.arrays import Ints, firsts, pair_keys, ranges
+from linkage.arrays import Ints, firsts, pair_keys, places, ranges
 from linkage.block.lookup import MIXER, block_hashes
 from linkage.clean.column import Column
 from linkage.job import Field, Pass
@@ -21,7 +21,7 @@ from linkage.spine.versions import BATCH, Versions
 
 ENTITY_BITS = 30  # An entry is a block's hash above an entity's id.
 LAST_ENTITY = 2**ENTITY_BITS - 1
-LARGEST_BLOCK = 60  # Entities. Sharing a larger block says too little to be worth reading it.
+LARGEST_BLOCK = 100  # Entities. Sharing a larger block says too little to be worth reading it.
 ENTITIES = 0  # The key of their number. Each field's key holds how many values it has in all.
 
 
@@ -99,7 +99,7 @@ def shortlist(
 ) -> tuple[Ints, Ints]:
     """For each version, the entities that share most blocks with it, small blocks counting most.
 
-    Returns positions among the versions, in order, and an entity for each.
+    Returns positions among the versions, in order, and an entity for each, the best first.
     """
     owners, blocks = map(
         np.concatenate, zip(*blocks_of(versions, store.catalog.passes), strict=True)
@@ -114,7 +114,7 @@ def shortlist(
     votes = np.bincount(pair, np.repeat(worth, sizes), len(keys))
     owners = keys >> 32
     order = np.lexsort((-votes, owners))
-    best = np.sort(order[np.arange(len(keys)) - np.searchsorted(owners, owners) < length])
+    best = order[places(owners) < length]
     return owners[best], keys[best] & LAST_ENTITY
 
 

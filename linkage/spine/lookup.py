@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from linkage.arrays import sigmoid
+from linkage.arrays import places, sigmoid
 from linkage.block.lookup import MOST_READ
 from linkage.classify.known import CLASSES
 from linkage.clean.sources import Source
@@ -18,11 +18,10 @@ from linkage.search.candidates import reasons
 from linkage.search.queries import cleaned_alone, read_queries
 from linkage.search.register import NOBODY, RESULTS, check_options
 from linkage.spine import index, models, pairing
-from linkage.spine.candidates import compare_with_entities
+from linkage.spine.candidates import RECORDS_AT_ONCE, SHORTLIST, find_entities
 from linkage.spine.catalog import ColumnMap
 from linkage.spine.cleaning import recoded, with_headers_of, without_stock_values
 from linkage.spine.database import Store, as_list
-from linkage.spine.matching import RECORDS_AT_ONCE, SHORTLIST
 from linkage.spine.models import SpineModel
 from linkage.spine.versions import Versions, joined
 
@@ -60,7 +59,7 @@ def _column_map(store: Store, source: Source, job: Job, strict: bool) -> ColumnM
     catalog, columns = store.catalog, ColumnMap(headers=[*source.columns])
     headers = {header.casefold() for header in source.columns}
     by_name = {
-        n: f.model_copy(update={"files": None})
+        n: f.model_copy(update={"columns": [n], "files": None})
         for n, f in catalog.fields.items()
         if n.casefold() in headers
     }
@@ -104,12 +103,12 @@ def _results(
             _, more = index.shortlist(store, queries[at : at + 1], max(k, SHORTLIST), MOST_READ)
             owners, entities = np.append(owners, np.full(len(more), at)), np.append(entities, more)
     order = np.argsort(owners, kind="stable")
-    pairs = compare_with_entities(store, model, queries, (owners[order], entities[order]), None)
+    pairs = find_entities(store, model, queries, (owners[order], entities[order]), least=k)
     sorter, vectors = model.sorter, pairs.compared.vectors
     links = pairs.against_rivals(model, sorter.log_odds(vectors), shift, repeats=True)
     # Credibility has a ceiling, under which Fellegi-Sunter can still tell two pairs apart.
     order = np.lexsort([-sorter.weights.log_odds(vectors), -links.own, pairs.owners])
-    ranks = np.arange(len(order)) - np.searchsorted(pairs.owners, pairs.owners) + 1
+    ranks = places(pairs.owners) + 1
     pairs, links, ranks = pairs[order[ranks <= k]], links[order[ranks <= k]], ranks[ranks <= k]
     rivalled = (links.own + shift >= sorter.thresholds[1]) & (links.log_odds < sorter.thresholds[1])
     records = store.rows(

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from linkage.arrays import Floats, Ints, Mask, find, logit, pair_keys, sigmoid
+from linkage.arrays import Floats, Ints, Mask, find, pair_keys
 from linkage.classify.known import MATCH, NONMATCH
 from linkage.compare.vectors import EXACT
 from linkage.engine import in_chunks
@@ -18,10 +18,11 @@ from linkage.errors import InputError
 from linkage.job import RESERVED_NAMES
 from linkage.repeats import LEAST_DOUBLES, LEAST_SHARE
 from linkage.resolve.context import LEAST_FREE, NEGLIGIBLE
-from linkage.spine import identifiers, index, models, repair
-from linkage.spine.candidates import EntityPairs, compare_with_entities
+from linkage.spine import identifiers, index, repair
+from linkage.spine.bridging import bridge
+from linkage.spine.candidates import RECORDS_AT_ONCE, SHORTLIST, EntityPairs, find_entities
 from linkage.spine.catalog import Matching, Step
-from linkage.spine.comparing import Compared, Comparison, Groups
+from linkage.spine.comparing import Comparison
 from linkage.spine.database import LISTED, Store, as_list
 from linkage.spine.grouping import merge_groups, neighbours
 from linkage.spine.households import with_moves
@@ -32,8 +33,6 @@ from linkage.spine.models import SpineModel
 from linkage.spine.verdicts import Merger, VerdictLog
 from linkage.spine.versions import UNPLACED, Versions
 
-SHORTLIST = 8  # Entities that a record is compared with.
-RECORDS_AT_ONCE = 20_000
 REACH = 8  # Within a delivery, a record meets so many others of each of its blocks.
 MOST_LINKED = 1 - LEAST_FREE
 EM_ROUNDS = 12
@@ -54,11 +53,15 @@ class Matcher:
         groups, shift_within, repeats = self._duplicates(pairs)
         pairs = pairs.renamed(groups[pairs.owners], pairs.entities, model)
         shift = self._shift(pairs, len(np.unique(groups)), repeats)
+        prior = model.sorter.weights.prior
         step.matching = Matching(
-            model=model.number, shift=shift, shift_within=shift_within, repeats=repeats
+            model=model.number,
+            prior=prior + shift,
+            prior_within=prior + shift_within,
+            repeats=repeats,
         )
         merger = Merger(VerdictLog.read(store).standing())
-        self._bridge(pairs, merger)
+        bridge(store, model, step.matching, pairs, self._arriving, merger)
         pairs = pairs.renamed(pairs.owners, _mapped(merger.kept, pairs.entities), model)
         previous = _mapped(merger.kept, self._previous)
         pairs = pairs[~self._forbidden(pairs, groups, previous, merger)]
@@ -107,18 +110,21 @@ class Matcher:
         """Each record with the entities that it could be under any prior."""
         parts = []
         for start, batch in self.delivery.batches(RECORDS_AT_ONCE):
-            previous = self._previous[start : start + len(batch)]
-            corrected = np.flatnonzero(previous)
-            keys = np.union1d(
-                pair_keys(*index.shortlist(self.store, batch, SHORTLIST)),
-                pair_keys(corrected, previous[corrected]),
-            )
-            listed = keys >> 32, keys & 0xFFFFFFFF
-            pairs = compare_with_entities(self.store, self.model, batch, listed, self._arriving)
+            listed = index.shortlist(self.store, batch, SHORTLIST)
+            pairs = find_entities(self.store, self.model, batch, listed, self._arriving)
+            pairs = self._with_own_entities(pairs, batch, self._previous[start:][: len(batch)])
             own = self.model.sorter.log_odds(pairs.compared.vectors)
             pairs = pairs[own + self._highest_shift > NEGLIGIBLE]
             parts.append(replace(pairs, owners=pairs.owners + start))
         return EntityPairs.join(parts)
+
+    def _with_own_entities(
+        self, pairs: EntityPairs, batch: Versions, previous: Ints
+    ) -> EntityPairs:
+        """A corrected record is compared with the entity that it had, however unlike it now is."""
+        at = np.flatnonzero(previous)
+        at = at[~np.isin(pair_keys(at, previous[at]), pairs.keys)]
+        return pairs.adding(self.store, self.model, batch, (at, previous[at]), self._arriving)
 
     def _duplicates(self, pairs: EntityPairs) -> tuple[Ints, float, bool]:
         """Each record's group, the prior within the delivery, and whether it has repeats."""
@@ -137,12 +143,28 @@ class Matcher:
         best = np.full(count, -np.inf)
         for side in (left, right):
             np.maximum.at(best, side, own)
-        share = _share(best + model.shift(0.5, among), 0.5 if many else LEAST_SHARE)
+        # Only sure duplicates count, or look-alikes would each make the next seem likelier.
+        usual = 0.5 if many else LEAST_SHARE
+        share = usual if many else usual / (count + 1)
+        for _ in range(EM_ROUNDS):
+            doubled = np.sum(best + model.shift(share, among) >= model.sorter.thresholds[1])
+            share = min(max((doubled + usual) / (count + 1), share), MOST_LINKED)
         shift = model.shift(share, among)
-        groups, found = merge_groups(comparison, groups, (left, right), np.full(len(left), shift))
+        shifts = np.where(self._copies(comparison, left, right), self._highest_shift, shift)
+        groups, found = merge_groups(comparison, groups, (left, right), shifts)
         for links in found:
             links.save(self.store, model, delivery.numbers)
         return groups, shift, many or share > LEAST_SHARE
+
+    def _copies(self, comparison: Comparison, left: Ints, right: Ints) -> Mask:
+        """Equal in every field, by a chance of under 1% for anyone, and not a father and a son."""
+        contents, weights = self.delivery.contents, self.model.sorter.weights
+        copies = (contents[left] == contents[right]) & (not self.model.job.hides_namesakes)
+        evidence = (
+            weights.log_odds(comparison.pairs(left[copies], right[copies]).vectors) - weights.prior
+        )
+        copies[copies] = evidence > np.log(100 * max(self._size, len(contents)))
+        return copies
 
     def _alike_within(self, comparison: Comparison, shift: float) -> tuple[Ints, Ints, Floats]:
         keys: list[Ints] = [np.empty(0, np.int64)]
@@ -176,72 +198,18 @@ class Matcher:
 
     def _shift(self, pairs: EntityPairs, count: int, repeats: bool) -> float:
         """Odds = evidence * share in the spine / share not / entities that nobody else takes."""
-        best = np.full(len(self.delivery), -np.inf)
-        np.maximum.at(best, pairs.owners, self.model.sorter.log_odds(pairs.compared.vectors))
-        best = np.sort(best)[len(best) - count :]
-        share = _share(best + self.model.shift(0.5, self._size), 0.5)
-        taken = 0 if repeats else share * count
-        return self.model.shift(share, max(self._size - taken, LEAST_FREE * self._size))
+        own, share = self.model.sorter.weights.log_odds(pairs.compared.vectors), 0.5
+        for _ in range(EM_ROUNDS):
+            free = self._size - (0 if repeats else share * count)
+            shift = self.model.shift(share, max(free, LEAST_FREE * self._size))
+            expected = pairs.probabilities(own + shift, repeats).sum(dtype=float)
+            share = min((expected + 0.5) / (count + 1), MOST_LINKED)
+        return shift
 
     def _decided(self, pairs: EntityPairs) -> Links:
-        how, own = self.step.matching, self.model.sorter.log_odds(pairs.compared.vectors)
-        return pairs.against_rivals(self.model, own, how.shift, how.repeats)
-
-    def _bridge(self, pairs: EntityPairs, merger: Merger) -> None:
-        """Merge two entities if a group matches one, and the two together match the other."""
-        model, how = self.model, self.step.matching
-        probability = sigmoid(self._decided(pairs).log_odds).astype(float)
-        entity = np.unique(pairs.entities, return_inverse=True)[1]
-        # A group's own second entity is no rival here, but other groups are.
-        taken = np.bincount(entity, probability)[entity] - probability
-        free = 1 if how.repeats else np.clip(1 - taken, 1e-9, 1)
-        links = Links.sorted_by(model, pairs.compared, how.shift + np.log(free))
-        at = np.flatnonzero(links.classes != NONMATCH)
-        at = at[np.lexsort((-links.own[at], -links.classes[at], pairs.owners[at]))]
-        best = at[np.searchsorted(pairs.owners[at], pairs.owners[at])]
-        second = (best != at) & (links.classes[best] == MATCH)
-        seconds, best = pairs[at[second]], pairs.entities[best[second]]
-        if len(seconds) == 0:
-            return
-        known = Versions.of_entities(self.store, np.union1d(best, seconds.entities))
-        entities, labels = np.unique(known.entities, return_inverse=True)
-        a, b = np.searchsorted(entities, [best, seconds.entities])
-        comparison = Comparison(self.store, model, known, self._arriving)
-        direct = comparison.between(Groups.of(known, labels), a, b).numbered(known)
-        both = Compared.join([direct, seconds.compared])[np.argsort(np.tile(np.arange(len(a)), 2))]
-        both = both.best_of(2 * np.arange(len(a)), model)
-        links = Links.sorted_by(model, both, self._priors(known, best, seconds.entities))
-        order = np.argsort(-links.log_odds, kind="stable")
-        merged = [
-            at
-            for at in order[links.classes[order] == MATCH].tolist()
-            if merger.merge(int(best[at]), int(seconds.entities[at]))
-        ]
-        links[np.array(merged, np.int64)].save(self.store, model)
-
-    def _priors(self, known: Versions, a: Ints, b: Ints) -> Floats:
-        """That of the step which first kept two entities apart, as its question is open again.
-
-        If they came together in some delivery, it is at most that of a duplicate there.
-        """
-        steps: dict[int, set[int]] = {}
-        for entity, step in zip(known.entities.tolist(), known.steps.tolist(), strict=True):
-            steps.setdefault(entity, set()).add(step)
-
-        def shift(number: int, within: bool) -> float:
-            how = self.store.steps[number - 1].matching
-            theirs = models.load(self.store, how.model).sorter.weights.prior
-            return (
-                (how.shift_within if within else how.shift)
-                + theirs
-                - self.model.sorter.weights.prior
-            )
-
-        def prior(ours: set[int], theirs: set[int]) -> float:
-            later = max(min(ours), min(theirs))
-            return min(shift(step, step in ours & theirs) for step in (later, *ours & theirs))
-
-        return np.array([prior(steps[x], steps[y]) for x, y in np.transpose([a, b]).tolist()])
+        how, sorter = self.step.matching, self.model.sorter
+        own, shift = sorter.log_odds(pairs.compared.vectors), how.prior - sorter.weights.prior
+        return pairs.against_rivals(self.model, own, shift, how.repeats)
 
     def _forbidden(self, pairs: EntityPairs, groups: Ints, previous: Ints, merger: Merger) -> Mask:
         """A correction cannot take a record to an entity that a clerk has parted it from."""
@@ -267,9 +235,9 @@ class Matcher:
         replaced = (previous != UNPLACED) & (entities[groups] != previous)
         if replaced.sum() >= max(LEAST_DOUBLES, np.count_nonzero(previous) / 2):
             raise InputError(
-                f"{replaced.sum():,} records have the id of an earlier record of {self.step.source}, "
-                "but are nothing like it, so the ids seem to name other entities now. Give this "
-                "file a source of its own, or name a column whose ids last."
+                f"{replaced.sum():,} records have the id of an earlier record of "
+                f"{self.step.source}, but are nothing like it, so the ids seem to name others now. "
+                "Give this file a source of its own, or name a column whose ids last."
             )
         # A record that was its whole entity takes the id along, unless it joins another.
         members = Members.of(self.store, self._previous[replaced])
@@ -293,18 +261,6 @@ class Matcher:
             as_list(members.numbers[earlier]),
         )
         repair.regroup(self.store, np.setdiff1d(left, entities), CORRECTED)
-
-
-def _share(log_odds: Floats, usual: float) -> float:
-    """By EM, the share of the records with a partner, from their log-odds under an even prior.
-
-    The `usual` share counts as one more record.
-    """
-    share = usual
-    for _ in range(EM_ROUNDS):
-        expected = sigmoid(log_odds + logit(share)).sum()
-        share = min((expected + usual) / (len(log_odds) + 1), MOST_LINKED)
-    return float(share)
 
 
 def _mapped(function: Callable[[int], int], entities: Ints) -> Ints:

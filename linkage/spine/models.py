@@ -159,4 +159,8 @@ def job_for(store: Store, fields: list[str]) -> Job:
         passes=None,
         leftover_passes=None,
     )
-    return for_cleaned_values(job, {name: catalog.fields[name] for name in fields})
+    own = {}
+    for name in fields:
+        columns = [column for column in catalog.fields[name].columns_in(0) if column in fields]
+        own[name] = catalog.fields[name].model_copy(update={"columns": columns})
+    return for_cleaned_values(job, own)

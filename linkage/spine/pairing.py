@@ -16,6 +16,7 @@ from linkage.fields import FIELD_TYPES
 from linkage.fields.layout import FieldLayout, digest
 from linkage.fields.scripts import main_script
 from linkage.job import Field, Job
+from linkage.search.train import as_cleaned
 from linkage.spine import index
 from linkage.spine.catalog import ColumnMap, Step
 from linkage.spine.cleaning import clean, fill_in, stored_source, with_headers_of, without_columns
@@ -100,8 +101,8 @@ def pair(store: Store, source: Source, job: Job) -> Pairing:
 def adopt(store: Store, pairing: Pairing) -> int:
     """Add the pairing's fields and map to the spine, and return the map's number."""
     catalog = store.catalog
-    for name, one in pairing.columns.fields.items():
-        catalog.fields.setdefault(name, one.as_cleaned(name))
+    for name, one in as_cleaned(pairing.columns.fields).items():
+        catalog.fields.setdefault(name, one)
     for number, gained in pairing.gained.items():
         earlier = catalog.maps[number]
         earlier.fields |= gained.fields
@@ -178,6 +179,8 @@ def _take(
     alike = _key(theirs) == _key(ours) and not (our_codes or ours.layout(0).offset)
     for name in (name for name in earlier.compared if not their_codes):
         stored = earlier.fields[name]
+        if ours.type.graded and not stored.type.graded and len(sources[1].ids) >= FEW:
+            continue  # What looked like a code is a quantity, in which a near value counts.
         if (
             trusted
             and alike
@@ -210,6 +213,7 @@ def _take(
             old
             for old, one in earlier.fields.items()
             if {*_columns(one)} & {*_columns(theirs)}
+            and not ({*_columns(one)} < {*_columns(theirs)} and theirs.type.prose)
             and not is_suffix(one)
             and not is_suffix(theirs)
         ]

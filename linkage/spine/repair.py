@@ -43,16 +43,19 @@ def _parts(store: Store, versions: Versions, verdicts: VerdictLog) -> Ints:
     left, right = neighbours(np.arange(len(versions)), versions.entities, REACH)
     how = [step.matching for step in store.steps]
     later = versions.steps[right] - 1
-    numbers, between, within = np.array([(m.model, m.shift, m.shift_within) for m in how])[later].T
-    shifts = np.where(versions.steps[left] == versions.steps[right], within, between)
+    numbers, between, within = np.array([(m.model, m.prior, m.prior_within) for m in how])[later].T
+    priors = np.where(versions.steps[left] == versions.steps[right], within, between)
     (kept, sureness), matched = _plain_matches(store, versions), judged(MATCH)
     forced = np.hstack([matched, kept])
     urgency = CERTAIN + np.append(np.full(len(matched[0]), 2), sureness)
     for number in np.unique(numbers).astype(int).tolist():
-        model, own = models.load(store, number), numbers == number
+        # A first delivery that was said to have no duplicates was matched by no model.
+        model = models.load(store, number) if number else models.in_use(store)[0]
+        own = numbers == number
         a, b = np.hstack([forced, (left[own], right[own])])
-        comparison, priors = Comparison(store, model, versions), np.append(urgency, shifts[own])
-        groups, found = merge_groups(comparison, groups, (a, b), priors, judged(NONMATCH))
+        shifts = np.append(urgency, priors[own] - model.sorter.weights.prior)
+        comparison = Comparison(store, model, versions)
+        groups, found = merge_groups(comparison, groups, (a, b), shifts, judged(NONMATCH))
         for links in found:
             links.save(store, model, versions.numbers)
     return groups
