@@ -83,10 +83,12 @@ def block(
     resume: str | Path | None = None,
     planned: bool = False,
     wanted: Wanted | None = None,
+    unread: int = 0,
 ) -> Blocked:
     """`weights` are a frozen model's, or else the way to estimate them.
 
     `planned` says that the job's passes are not the user's, but were planned for the model's files.
+    `unread` counts the records of the largest input that were left out, as none could be a link.
     """
     frozen = weights if isinstance(weights, MatchWeights) else None
     progress, notes = Progress(bool(options.get("progress"))), list[str]()
@@ -102,6 +104,7 @@ def block(
             whole = {*given} - {"model", "classifier"} or format_1
             copies = Copies.none(prepared.records) if whole else Copies.of(prepared.records)
             records, job = _anchored(copies.distinct(prepared.records), prepared.job, not frozen)
+            records = replace(records, unread=unread)
             if planned and frozen and len(prepared.records) > OUTGROWN * sum(frozen.sizes):
                 job = job.completed(passes=None, leftover_passes=None)
                 notes.append(
@@ -149,7 +152,8 @@ def block(
     pairs = replace(training, known=known)
     if copies.left_out:
         rounds.require_room(copies.pair_count(pairs.left, pairs.right))
-        pairs = for_all_copies(pairs, found, copies, prepared.records.bounds)
+        bounds = replace(prepared.records, unread=unread).population
+        pairs = for_all_copies(pairs, found, copies, bounds)
     if copies.found and records.within and not job.hides_namesakes:
         pairs = with_copies_matched(pairs, copies)
     return Blocked(

@@ -10,6 +10,7 @@ from linkage.api import LinkageModel, Run, apply, finish
 from linkage.blocking import Blocked, MoreLabels
 from linkage.classify.assign import Scores
 from linkage.errors import InputError
+from linkage.job import Job
 from linkage.options import FitOptions, named_keywords
 from linkage.read import Source, held
 from linkage.train.methods import fit_sorter
@@ -76,6 +77,11 @@ def run_job(inputs: Sequence[Any], options: Options, more_labels: MoreLabels | N
     return apply(as_model(model), inputs, options, more_labels)
 
 
+def run_on_excerpt(inputs: Sequence[Any], job: Job, unread: int) -> Run:
+    """Fit and link as if the largest input also had `unread` records that no pass would pair."""
+    return finish(*_fit(inputs, {"job": job}, unread=unread))
+
+
 def as_model(model: LinkageModel | str | Path) -> LinkageModel:
     if isinstance(model, str | Path):
         return LinkageModel.load(model)
@@ -92,11 +98,14 @@ def _written_by_hand(path: Path) -> Model | None:
 
 
 def _fit(
-    inputs: Sequence[Any], options: FitOptions, more_labels: MoreLabels | None = None
+    inputs: Sequence[Any],
+    options: FitOptions,
+    more_labels: MoreLabels | None = None,
+    unread: int = 0,
 ) -> tuple[LinkageModel, Blocked, Scores]:
     # Fitting may read its inputs more than once.
     options = options | {"labels": held(options.get("labels"))}
-    sorter, blocked, scores = fit_sorter([*map(held, inputs)], options, more_labels)
+    sorter, blocked, scores = fit_sorter([*map(held, inputs)], options, more_labels, unread)
     # A MultiIndex names these records, so unlike an algorithm it cannot serve for others.
     objects = {
         name: given

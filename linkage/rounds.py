@@ -121,7 +121,8 @@ class Rounds:
         return number_homes(self.records, fields) if fields else None
 
     def context(self, weights: MatchWeights) -> Context:
-        return Context.of(self.records.bounds, self.mode, weights, whole=self.records.whole)
+        records = self.records
+        return Context.of(records.population, self.mode, weights, whole=records.whole)
 
     def strict(self, estimate: Estimate, own: Index | None = None) -> Found:
         """Run the user's own pairs, or else the strict passes."""

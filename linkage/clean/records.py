@@ -45,6 +45,7 @@ class Records:
     inputs: Ints | None = None  # Which input each file is, unless they are in order.
     anchors: Anchors = Anchors()
     whole: Ints | None = None  # The bounds before exact copies were left out, if any were.
+    unread: int = 0  # More records of the last file, which are known to be like no other file's.
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -58,6 +59,11 @@ class Records:
     def lefts(self) -> int:
         """How many records can be on the left of a pair."""
         return len(self) if self.within else int(self.bounds[-2])
+
+    @property
+    def population(self) -> Ints:
+        """The bounds with the unread records, for the odds that a random pair is a link."""
+        return np.append(self.bounds[:-1], self.bounds[-1] + self.unread)
 
     def column(self, field: str) -> Column:
         if field not in self.columns:

@@ -16,7 +16,7 @@ from linkage.fields import FieldType
 from linkage.fields.layout import CLEANED, FieldLayout
 from linkage.fields.scripts import script_to_romanise
 from linkage.job import Field, Job
-from linkage.pipeline import run_job
+from linkage.pipeline import run_job, run_on_excerpt
 from linkage.read import Layout
 from linkage.search.queries import read_queries
 
@@ -56,7 +56,7 @@ def from_examples(register: Any, examples: Any, job: Job, learn: bool) -> tuple[
     return job.completed(fields=infer_fields(Cleaner([source, queries], job), [])), None
 
 
-def link_damaged_copy(records: Records, job: Job) -> Run:
+def link_damaged_copy(records: Records, job: Job, unread: int = 0) -> Run:
     """Link damaged copies of some records to the register, less some of their originals.
 
     The faults are a guess. The relatives and namesakes that compete with an original are real.
@@ -76,7 +76,7 @@ def link_damaged_copy(records: Records, job: Job) -> Run:
         damaged = [_damaged(value, records.types[name], random) for value in values]
         copies[name] = pa.array(damaged, pa.string())
     job = for_cleaned_values(job, as_cleaned(records.fields))
-    return run_job([pa.table(register), pa.table(copies)], {"job": job})
+    return run_on_excerpt([pa.table(register), pa.table(copies)], job, unread)
 
 
 def as_cleaned(fields: dict[str, Field]) -> dict[str, Field]:

@@ -42,7 +42,7 @@ def bridge(
         steps[entity].add(step)
     ends = np.transpose([firsts, seconds.entities]).tolist()
     priors = np.array([_prior(store, steps[x], steps[y]) for x, y in ends])
-    links, merged = Links.sorted_by(model, both, priors - model.sorter.weights.prior), []
+    links, merged = Links.sorted_by(model, both, priors - model.prior), []
     for at in np.argsort(-links.log_odds, kind="stable").tolist():
         x, y = map(merger.kept, ends[at])
         # A surer merge may have brought them together in a delivery, and so lowered their prior.
@@ -57,7 +57,7 @@ def _second_entities(
     model: SpineModel, how: Matching, pairs: EntityPairs
 ) -> tuple[Ints, EntityPairs]:
     """The pairs that are possible for an owner who has a better match, with that match's entity."""
-    shift = how.prior - model.sorter.weights.prior
+    shift = how.prior - model.prior
     own = model.sorter.log_odds(pairs.compared.vectors)
     if not how.repeats:
         # The owner's own other entity is no rival here, but other owners are.

@@ -53,7 +53,7 @@ class Matcher:
         groups, shift_within, repeats = self._duplicates(pairs)
         pairs = pairs.renamed(groups[pairs.owners], pairs.entities, model)
         shift = self._shift(pairs, len(np.unique(groups)), repeats)
-        prior = model.sorter.weights.prior
+        prior = model.prior
         step.matching = Matching(
             model=model.number,
             prior=prior + shift,
@@ -208,7 +208,7 @@ class Matcher:
 
     def _decided(self, pairs: EntityPairs) -> Links:
         how, sorter = self.step.matching, self.model.sorter
-        own, shift = sorter.log_odds(pairs.compared.vectors), how.prior - sorter.weights.prior
+        own, shift = sorter.log_odds(pairs.compared.vectors), how.prior - self.model.prior
         return pairs.against_rivals(self.model, own, shift, how.repeats)
 
     def _forbidden(self, pairs: EntityPairs, groups: Ints, previous: Ints, merger: Merger) -> Mask:

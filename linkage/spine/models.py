@@ -13,8 +13,8 @@ import pyarrow as pa
 from linkage.api import Run
 from linkage.classify.electre_tri import Sorter
 from linkage.job import Job
-from linkage.pipeline import run_job
-from linkage.search.train import ENOUGH_LINKS, for_cleaned_values, link_damaged_copy
+from linkage.pipeline import run_on_excerpt
+from linkage.search.train import COPIES, ENOUGH_LINKS, for_cleaned_values, link_damaged_copy
 from linkage.spine import index
 from linkage.spine.database import Store
 from linkage.spine.versions import Versions, random_sample
@@ -33,12 +33,17 @@ class SpineModel:
     sorter: Sorter
     links: int  # That it was learned from, or 0 if it only stands in.
 
+    @property
+    def prior(self) -> float:
+        """The log-odds of a random record and entity, which the sorter's own log-odds include."""
+        return self.sorter.weights.prior
+
     def shift(self, chance: float, among: float) -> float:
         """The prior log-odds of one of so many entities, less the model's.
 
         `chance` is that a record is of any of them.
         """
-        return float(np.log(chance / (1 - chance) / max(among, 1))) - self.sorter.weights.prior
+        return float(np.log(chance / (1 - chance) / max(among, 1))) - self.prior
 
 
 def load(store: Store, number: int) -> SpineModel:
@@ -98,7 +103,7 @@ def for_delivery(
         "from, so one that was learned from damaged copies stands in."
     )
     # A stand-in is made again while the spine is so small that it keeps doubling.
-    size = min(max(index.entity_count(store), len(delivery)), EXAMPLES // NEAR)
+    size = min(max(index.entity_count(store), len(delivery)), COPIES)
     if own and 2 * max(own.sorter.weights.sizes) >= size:
         return own
     return stand_in(store, fields, delivery)
@@ -119,18 +124,21 @@ def learn(
         repeats=None if many is None else [False, many],
         household=address and [name for name in address if name in fields],
     )
-    run = run_job(tables, {"job": job})
+    run = run_on_excerpt(tables, job, _unread(store, spine))
     links = run.counts()["match"]
     return save(store, run, links, fields) if links >= ENOUGH_LINKS else None
 
 
 def stand_in(store: Store, fields: list[str], more: Versions | None = None) -> SpineModel:
     """`more` are records that show what values there are, where the spine has few."""
-    sample = _around(store, random_sample(store, EXAMPLES // NEAR))
+    originals = random_sample(store, COPIES).latest()
+    others = _around(store, originals)
+    sample = Versions.join([originals, others[~np.isin(others.entities, originals.entities)]])
+    unread = _unread(store, sample)
     if more is not None and len(sample) < len(more):
-        sample = Versions.join([sample, more[:EXAMPLES]])
+        sample = Versions.join([sample, more[:COPIES]])
     records = sample.as_records({name: store.catalog.fields[name] for name in fields})
-    return save(store, link_damaged_copy(records, job_for(store, fields)), 0, fields)
+    return save(store, link_damaged_copy(records, job_for(store, fields), unread), 0, fields)
 
 
 def _around(store: Store, examples: Versions, leaving_out: int = 0) -> Versions:
@@ -142,6 +150,10 @@ def _around(store: Store, examples: Versions, leaving_out: int = 0) -> Versions:
         parts = [Versions.of_entities(store, np.unique(near)), random_sample(store, STRANGERS)]
         found = Versions.join(parts)
     return found[found.steps != leaving_out].latest()
+
+
+def _unread(store: Store, sample: Versions) -> int:
+    return index.entity_count(store) - len(sample) if len(sample) > EXAMPLES else 0
 
 
 def job_for(store: Store, fields: list[str]) -> Job:

@@ -53,7 +53,7 @@ def _parts(store: Store, versions: Versions, verdicts: VerdictLog) -> Ints:
         model = models.load(store, number) if number else models.in_use(store)[0]
         own = numbers == number
         a, b = np.hstack([forced, (left[own], right[own])])
-        shifts = np.append(urgency, priors[own] - model.sorter.weights.prior)
+        shifts = np.append(urgency, priors[own] - model.prior)
         comparison = Comparison(store, model, versions)
         groups, found = merge_groups(comparison, groups, (a, b), shifts, judged(NONMATCH))
         for links in found:

@@ -29,7 +29,10 @@ Sorted = tuple[Sorter, Scores]
 
 
 def fit_sorter(
-    inputs: Sequence[Any], options: FitOptions, more_labels: MoreLabels | None = None
+    inputs: Sequence[Any],
+    options: FitOptions,
+    more_labels: MoreLabels | None = None,
+    unread: int = 0,
 ) -> tuple[Sorter, Blocked, Scores]:
     """The sorter, with the pairs and scores that it was fitted on, which need not be made twice."""
     job, classifier = _method_of(job_of(options), options.get("classifier"))
@@ -40,7 +43,9 @@ def fit_sorter(
         by_hand, classifier = ByHand(classifier, None if features else [*job.fields], job), None
     wanted = by_hand.wanted if by_hand else None
     resume = options.get("resume")
-    blocked = block(inputs, job, options, estimate_weights, more_labels, resume, wanted=wanted)
+    blocked = block(
+        inputs, job, options, estimate_weights, more_labels, resume, False, wanted, unread
+    )
     job = blocked.found.job
     check_limits(job, blocked.found.weights)
     with blocked.progress.stage("training"), one_blas_thread():

@@ -50,7 +50,7 @@ def estimate_weights(
         stop //= 2
     sample, _ = Scan(indexes, compare)((0, stop))
     strangers = _random_pairs(records, sample, stop, job.seed)
-    total, links, vectors = pair_count(records.bounds, stop), 0.3 * stop, sample.vectors
+    total, links, vectors = pair_count(records.population, stop), 0.3 * stop, sample.vectors
     others, anchors = compare(*strangers), records.anchors.among(vectors.names)
     weights, totals = _untrained(records, job, vectors, others, total, links)
     if changes := _name_changes(records, anchors, sample, weights):
@@ -59,7 +59,7 @@ def estimate_weights(
         others = changes.added(column, *strangers, others)
         weights, totals = _untrained(records, job, vectors, others, total, links)
         weights = replace(weights, name_changes=changes)
-    context = Context.of(records.bounds, records.mode(job), weights, whole=records.whole)
+    context = Context.of(records.population, records.mode(job), weights, whole=records.whole)
 
     def probability(log_odds: Floats, links: float) -> Floats:
         log_odds = known.applied(sample.left, sample.right, log_odds)
@@ -182,7 +182,9 @@ def _outline(records: Records, job: Job, start: FellegiSunter) -> MatchWeights:
             replace(veto, fields=tuple(name for name in vetoes if vetoes[name] == veto))
             for veto in sorted(set(vetoes.values()), key=lambda veto: -veto.threshold)
         ),
-        sizes=tuple(np.diff(records.bounds if records.whole is None else records.whole).tolist()),
+        sizes=tuple(
+            np.diff(records.population if records.whole is None else records.whole).tolist()
+        ),
     )
 
 
