@@ -10,10 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
-from linkage.arrays import Floats, Ints, Mask, find, pair_keys
+from linkage.arrays import Ints, Mask, find, pair_keys
 from linkage.classify.known import MATCH, NONMATCH
 from linkage.compare.vectors import EXACT
-from linkage.engine import in_chunks
 from linkage.errors import InputError
 from linkage.job import RESERVED_NAMES
 from linkage.repeats import LEAST_DOUBLES, LEAST_SHARE
@@ -22,20 +21,15 @@ from linkage.spine import identifiers, index, repair
 from linkage.spine.bridging import bridge
 from linkage.spine.candidates import RECORDS_AT_ONCE, SHORTLIST, EntityPairs, find_entities
 from linkage.spine.catalog import Matching, Step
-from linkage.spine.comparing import Comparison
 from linkage.spine.database import LISTED, Store, as_list
-from linkage.spine.grouping import merge_groups, neighbours
+from linkage.spine.duplicates import EM_ROUNDS, MOST_LINKED, Duplicates
 from linkage.spine.households import with_moves
 from linkage.spine.identifiers import Members
-from linkage.spine.index import Tally
 from linkage.spine.links import Links
 from linkage.spine.models import SpineModel
 from linkage.spine.verdicts import Merger, VerdictLog
 from linkage.spine.versions import UNPLACED, Versions
 
-REACH = 8  # Within a delivery, a record meets so many others of each of its blocks.
-MOST_LINKED = 1 - LEAST_FREE
-EM_ROUNDS = 12
 BRIDGED, CORRECTED = "a new record matches both", "a correction"
 
 
@@ -49,19 +43,22 @@ class Matcher:
     def run(self) -> None:
         store, step, model, delivery = self.store, self.step, self.model, self.delivery
         pairs = self._candidates()
-        pairs = with_moves(store, model, delivery, pairs, self._surely(pairs), self._arriving)
-        groups, shift_within, repeats = self._duplicates(pairs)
+        pairs = with_moves(
+            store, model, delivery, pairs, self._surely(pairs), self._duplicates.arriving
+        )
+        within = self._duplicates.grouped(self._surely(pairs))
+        groups, repeats = within.groups, step.many or within.share > LEAST_SHARE
         pairs = pairs.renamed(groups[pairs.owners], pairs.entities, model)
-        shift = self._shift(pairs, len(np.unique(groups)), repeats)
+        shift = self._shift(pairs, within.count, repeats)
         prior = model.prior
         step.matching = Matching(
             model=model.number,
             prior=prior + shift,
-            prior_within=prior + shift_within,
+            prior_within=prior + within.shift,
             repeats=repeats,
         )
         merger = Merger(VerdictLog.read(store).standing())
-        bridge(store, model, step.matching, pairs, self._arriving, merger)
+        bridge(store, model, step.matching, pairs, self._duplicates.arriving, merger)
         pairs = pairs.renamed(pairs.owners, _mapped(merger.kept, pairs.entities), model)
         previous = _mapped(merger.kept, self._previous)
         pairs = pairs[~self._forbidden(pairs, groups, previous, merger)]
@@ -79,6 +76,8 @@ class Matcher:
             entities[alone] = identifiers.issue(store, len(alone))
             identifiers.place(store, delivery.numbers, entities[groups])
             self._withdraw(previous[replaced], delivery[replaced], entities[groups][replaced])
+        for found in within.links:
+            found.save(store, model, delivery.numbers)
         # A pair that lost only to a rival is kept too, so that `explain` can say so.
         unrivalled = Links.sorted_by(model, pairs.compared, shift).classes
         links[np.maximum(links.classes, unrivalled) != NONMATCH].save(store, model)
@@ -88,9 +87,8 @@ class Matcher:
         return index.entity_count(self.store)
 
     @cached_property
-    def _arriving(self) -> Tally:
-        """Exact copies count once, so a record that comes 2,000 times does not look common."""
-        return index.tally(self.delivery, self.delivery.contents, self.model.job.fields)
+    def _duplicates(self) -> Duplicates:
+        return Duplicates(self.store, self.model, self.delivery, self.step.many)
 
     @cached_property
     def _previous(self) -> Ints:
@@ -111,7 +109,7 @@ class Matcher:
         parts = []
         for start, batch in self.delivery.batches(RECORDS_AT_ONCE):
             listed = index.shortlist(self.store, batch, SHORTLIST)
-            pairs = find_entities(self.store, self.model, batch, listed, self._arriving)
+            pairs = find_entities(self.store, self.model, batch, listed, self._duplicates.arriving)
             pairs = self._with_own_entities(pairs, batch, self._previous[start:][: len(batch)])
             own = self.model.sorter.log_odds(pairs.compared.vectors)
             pairs = pairs[own + self._highest_shift > NEGLIGIBLE]
@@ -124,68 +122,9 @@ class Matcher:
         """A corrected record is compared with the entity that it had, however unlike it now is."""
         at = np.flatnonzero(previous)
         at = at[~np.isin(pair_keys(at, previous[at]), pairs.keys)]
-        return pairs.adding(self.store, self.model, batch, (at, previous[at]), self._arriving)
-
-    def _duplicates(self, pairs: EntityPairs) -> tuple[Ints, float, bool]:
-        """Each record's group, the prior within the delivery, and whether it has repeats."""
-        model, delivery, many = self.model, self.delivery, self.step.many
-        # Relatives come together, so even a small delivery is no likelier to hold a duplicate.
-        count, among = len(delivery), max(len(delivery), self._size)
-        groups: Ints = np.arange(count)
-        if many is False:
-            return groups, model.shift(LEAST_SHARE / count, among), False
-        comparison = Comparison(self.store, model, delivery, self._arriving)
-        left, right, own = self._alike_within(comparison, model.shift(MOST_LINKED, among))
-        # Two records that are surely of two entities are not duplicates, however alike.
-        sure = self._surely(pairs)
-        at = (sure[left] == sure[right]) | (np.minimum(sure[left], sure[right]) == UNPLACED)
-        left, right, own = left[at], right[at], own[at]
-        best = np.full(count, -np.inf)
-        for side in (left, right):
-            np.maximum.at(best, side, own)
-        # Only sure duplicates count, or look-alikes would each make the next seem likelier.
-        usual = 0.5 if many else LEAST_SHARE
-        share = usual if many else usual / (count + 1)
-        for _ in range(EM_ROUNDS):
-            doubled = np.sum(best + model.shift(share, among) >= model.sorter.thresholds[1])
-            share = min(max((doubled + usual) / (count + 1), share), MOST_LINKED)
-        shift = model.shift(share, among)
-        shifts = np.where(self._copies(comparison, left, right), self._highest_shift, shift)
-        groups, found = merge_groups(comparison, groups, (left, right), shifts)
-        for links in found:
-            links.save(self.store, model, delivery.numbers)
-        return groups, shift, many or share > LEAST_SHARE
-
-    def _copies(self, comparison: Comparison, left: Ints, right: Ints) -> Mask:
-        """Equal in every field, by a chance of under 1% for anyone, and not a father and a son."""
-        contents, weights = self.delivery.contents, self.model.sorter.weights
-        copies = (contents[left] == contents[right]) & (not self.model.job.hides_namesakes)
-        evidence = (
-            weights.log_odds(comparison.pairs(left[copies], right[copies]).vectors) - weights.prior
+        return pairs.adding(
+            self.store, self.model, batch, (at, previous[at]), self._duplicates.arriving
         )
-        copies[copies] = evidence > np.log(100 * max(self._size, len(contents)))
-        return copies
-
-    def _alike_within(self, comparison: Comparison, shift: float) -> tuple[Ints, Ints, Floats]:
-        keys: list[Ints] = [np.empty(0, np.int64)]
-        for one in self.store.catalog.passes:
-            [(owners, blocks)] = index.blocks_of(self.delivery, [one])
-            if len(one.keys) == 1:  # Neighbours in so loose a block are strangers, if it is large.
-                _, block, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
-                small = sizes[block] <= REACH
-                # But among exact copies they are not.
-                contents = self.delivery.contents[owners].astype(np.int64)
-                blocks = np.where(small, blocks, blocks + 1 + contents)
-            keys.append(pair_keys(*neighbours(owners, blocks, REACH)))
-        found = np.unique(np.concatenate(keys))
-        found = found[found >> 32 != found & 0xFFFFFFFF]
-        left, right = found >> 32, found & 0xFFFFFFFF
-        log_odds = self.model.sorter.log_odds
-        own = in_chunks(
-            lambda at: log_odds(comparison.pairs(left[at], right[at]).vectors), len(left)
-        )
-        at = own + shift > NEGLIGIBLE
-        return left[at], right[at], own[at]
 
     def _surely(self, pairs: EntityPairs) -> Ints:
         """The entity that each record has by its id or would match alone, or else UNPLACED."""

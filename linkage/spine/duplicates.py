@@ -1,0 +1,130 @@
+"""Match a delivery against itself, with the spine's frozen model and a prior of its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from linkage.arrays import Ints, Mask, pair_keys
+from linkage.engine import in_chunks
+from linkage.repeats import LEAST_SHARE
+from linkage.resolve.context import LEAST_FREE, NEGLIGIBLE
+from linkage.spine import index
+from linkage.spine.comparing import Comparison
+from linkage.spine.database import Store
+from linkage.spine.grouping import Pairs, merge_groups, neighbours
+from linkage.spine.index import Tally
+from linkage.spine.links import Links
+from linkage.spine.models import SpineModel
+from linkage.spine.versions import UNPLACED, Versions
+
+REACH = 8  # A record meets so many others of each of its blocks.
+EM_ROUNDS, MOST_RECOUNTS = 12, 3
+MOST_LINKED = 1 - LEAST_FREE
+
+
+@dataclass(frozen=True)
+class Grouped:
+    groups: Ints  # For each record, one record of its group.
+    links: list[Links]
+    share: float  # Of the records, those that have a duplicate.
+    shift: float
+
+    @property
+    def count(self) -> int:
+        return len(np.unique(self.groups))
+
+
+class Duplicates:
+    def __init__(
+        self, store: Store, model: SpineModel, delivery: Versions, many: bool | None
+    ) -> None:
+        """Count the delivery's values in entities, as far as it shows them alone.
+
+        Counted in records, the name of a patient with 2,000 visits would look common.
+        """
+        self.store, self.model, self.delivery, self.many = store, model, delivery, many
+        # Relatives come together, so a small delivery is no likelier to hold a duplicate.
+        self._among = max(len(delivery), index.entity_count(store))
+        # A large entity's many spellings would keep each other apart, so the first count is low.
+        counted = index.tally(delivery, delivery.contents, model.job.fields)
+        totals = np.isin(counted.keys, [*map(index.field_key, model.job.fields)])
+        low = np.where(totals, counted.counts, np.ceil(np.sqrt(counted.counts)).astype(np.int64))
+        self.arriving, self._alike, count = Tally(counted.keys, low), self._blocked(), len(delivery)
+        self._compare()
+        for _ in range(MOST_RECOUNTS):
+            found = self.grouped(np.full(len(delivery), UNPLACED))
+            self.arriving = index.tally(delivery, found.groups, model.job.fields)
+            self._compare()
+            if abs(found.count - count) <= LEAST_SHARE * count:
+                break
+            count = found.count
+
+    def grouped(self, entities: Ints) -> Grouped:
+        """Two records that are surely of two `entities` are not duplicates, however alike."""
+        (left, right), count = self._alike, len(self.delivery)
+        a, b = entities[left], entities[right]
+        at = (a == b) | (np.minimum(a, b) == UNPLACED)
+        best = np.full(count, -np.inf)
+        for side in (left, right):
+            np.maximum.at(best, side[at], self._own[at])
+        share = self._share(best, entities)
+        shift = self.model.shift(share, self._among)
+        shifts = np.where(
+            self._copies, self.model.shift(MOST_LINKED, LEAST_FREE * self._among), shift
+        )
+        found = merge_groups(self._comparison, np.arange(count), (left[at], right[at]), shifts[at])
+        return Grouped(*found, share, shift)
+
+    def _share(self, best: np.ndarray, entities: Ints) -> float:
+        """By EM on the sure duplicates alone, or each look-alike would make the next seem likelier.
+
+        Only among people can a double be told from a look-alike. For other things, EM therefore
+        starts low, at the share of the records that the spine shows to be doubles.
+        """
+        job, count = self.model.job, len(best)
+        usual = 0.5 if self.many else LEAST_SHARE  # It counts as one more record.
+        times = np.unique(entities[entities != UNPLACED], return_counts=True)[1]
+        people = any(job.fields[name].type.anchors_person for name in job.anchors or [])
+        doubled = count / 2 if people or self.many else times[times > 1].sum()
+        for _ in range(EM_ROUNDS):
+            share = min((doubled + usual) / (count + 1), MOST_LINKED)
+            log_odds = best + self.model.shift(share, self._among)
+            doubled = np.sum(log_odds >= self.model.sorter.thresholds[1])
+        return float(share)
+
+    def _compare(self) -> None:
+        """Weigh the pairs by these counts. Keep those that some prior could make duplicates."""
+        model, (left, right) = self.model, self._alike
+        comparison = self._comparison = Comparison(self.store, model, self.delivery, self.arriving)
+        own = in_chunks(
+            lambda at: model.sorter.log_odds(comparison.pairs(left[at], right[at]).vectors),
+            len(left),
+        )
+        at = own + model.shift(MOST_LINKED, self._among) > NEGLIGIBLE
+        self._alike, self._own = (left[at], right[at]), own[at]
+        self._copies = self._are_copies(*self._alike)
+
+    def _are_copies(self, left: Ints, right: Ints) -> Mask:
+        """Equal in every field, by a chance of under 1% for anyone, and not a father and a son."""
+        contents, weights = self.delivery.contents, self.model.sorter.weights
+        copies = (contents[left] == contents[right]) & (not self.model.job.hides_namesakes)
+        vectors = self._comparison.pairs(left[copies], right[copies]).vectors
+        copies[copies] = weights.log_odds(vectors) - weights.prior > np.log(100 * self._among)
+        return copies
+
+    def _blocked(self) -> Pairs:
+        if self.many is False:
+            return np.empty(0, np.int64), np.empty(0, np.int64)
+        keys = [pair_keys(*neighbours(np.arange(len(self.delivery)), self.delivery.contents, 1))]
+        for one in self.store.catalog.passes:
+            [(owners, blocks)] = index.blocks_of(self.delivery, [one])
+            if len(one.keys) == 1:  # In a large block of one field, neighbours are strangers.
+                _, block, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
+                owners, blocks = (
+                    owners[sizes[block] <= 2 * REACH],
+                    blocks[sizes[block] <= 2 * REACH],
+                )
+            keys.append(pair_keys(*neighbours(owners, blocks, REACH)))
+        found = np.unique(np.concatenate(keys))
+        left, right = found >> 32, found & 0xFFFFFFFF
+        return left[left != right], right[left != right]
