@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -14,6 +15,8 @@ from linkage.errors import InputError
 
 CHUNK = 32_768
 MOST_LOSSES = 5  # Of the work's data, in one map on a cluster.
+
+_threaded = ContextVar("threaded", default=True)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -46,15 +49,26 @@ def on_threads(
     meanwhile: Callable[[], object] | None = None,
 ) -> Iterator[Result]:
     """Use every core, or `LINKAGE_THREADS` of them. The calling thread runs `meanwhile`."""
+    # Starting a thread would take longer than a small job does.
+    if not _threaded.get() or (isinstance(items, Sized) and len(items) == 1 and not meanwhile):
+        yield from map(work, items)
+        return
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     wanted = os.environ.get("LINKAGE_THREADS") or str(cores or 1)
     if not wanted.isdecimal() or (threads := int(wanted)) == 0:
         raise InputError(f"LINKAGE_THREADS must be a whole number above 0, not {wanted!r}.")
-    if isinstance(items, Sized) and len(items) == 1 and not meanwhile:
-        yield from map(work, items)  # Starting a thread would take longer than a small job does.
-        return
     with ThreadPoolExecutor(threads) as pool:
         yield from _in_order((pool.submit(work, item) for item in items), 4 * threads, meanwhile)
+
+
+@contextmanager
+def threads_if(wanted: bool) -> Iterator[None]:
+    """Otherwise the block's work stays on its own thread, and nothing is done meanwhile."""
+    token = _threaded.set(wanted)
+    try:
+        yield
+    finally:
+        _threaded.reset(token)
 
 
 def in_chunks(score: Callable[[slice], np.ndarray], count: int) -> np.ndarray:

@@ -77,9 +77,9 @@ def run_job(inputs: Sequence[Any], options: Options, more_labels: MoreLabels | N
     return apply(as_model(model), inputs, options, more_labels)
 
 
-def run_on_excerpt(inputs: Sequence[Any], job: Job, unread: int) -> Run:
+def run_on_excerpt(inputs: Sequence[Any], job: Job, unread: int, labels: Any = None) -> Run:
     """Fit and link as if the largest input also had `unread` records that no pass would pair."""
-    return finish(*_fit(inputs, {"job": job}, unread=unread))
+    return finish(*_fit(inputs, {"job": job, "labels": labels}, unread=unread))
 
 
 def as_model(model: LinkageModel | str | Path) -> LinkageModel:

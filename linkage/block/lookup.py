@@ -4,7 +4,9 @@ The passes and keys are the linker's, but a block is named by a hash of its labe
 the same in any set of records. A `window` key acts as the exact value.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from zlib import crc32
 
 import numpy as np
@@ -35,21 +37,23 @@ def search_passes(job: Job, records: Records) -> list[Pass]:
     ]
 
 
-def block_hashes(columns: dict[str, Column], passes: list[Pass]) -> list[tuple[Ints, Ints]]:
+def block_hashes(columns: dict[str, Column], passes: list[Pass]) -> Iterator[tuple[Ints, Ints]]:
     """For each pass, the records that are in a block, and a hash that names that block."""
-    names = {name for one in passes for name in one.keys}
-    labels = {}
-    for name in names:
-        field, form = split_key(name, columns)
+
+    @cache
+    def labels(key: str) -> tuple[Ints, Ints, Ints | None]:
+        field, form = split_key(key, columns)
+        if not form:
+            return columns[field].codes, columns[field].hashes, None
         own, offsets = labels_of(columns[field], form)
-        labels[name] = columns[field].codes, own.hashes[own.codes], offsets
+        return columns[field].codes, own.hashes[own.codes], offsets
+
     everyone = np.arange(len(next(iter(columns.values())).codes), dtype=np.int32)
-    entries: list[tuple[Ints, Ints]] = []
     for one in passes:
         owners = everyone
         hashes = np.full(len(owners), crc32(str(one).encode()), np.uint64)
         for name in one.keys:
-            codes, label_hashes, offsets = labels[name]
+            codes, label_hashes, offsets = labels(name)
             at = codes[owners]
             if offsets is None:
                 kept = np.flatnonzero(at >= 0)
@@ -58,8 +62,7 @@ def block_hashes(columns: dict[str, Column], passes: list[Pass]) -> list[tuple[I
                 counts = np.append(np.diff(offsets), 0)[at]
                 kept, at = np.repeat(np.arange(len(at)), counts), ranges(offsets[at], counts)
             owners, hashes = owners[kept], (hashes[kept] + label_hashes[at]) * MIXER
-        entries.append((owners, hashes))
-    return entries
+        yield owners, hashes
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ from linkage.engine import cached, on_threads
 from linkage.kernel import kernel
 
 BETWEEN = " ; "  # The items of a value that has alternatives.
+# Arrow takes longer to infer the type of a Python value than to work on a small array.
+_BLANK, _NULL = pa.scalar(""), pa.scalar(None, pa.string())
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,14 @@ class Column:
         encoded = pc.dictionary_encode(texts)
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.combine_chunks()
-        return cls(encoded.dictionary, encoded.indices.fill_null(-1).to_numpy())
+        codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+        return cls(encoded.dictionary, codes.to_numpy())
 
     @classmethod
     def stack(cls, columns: list["Column"]) -> "Column":
         """Put the columns end to end, merging equal values. Empty and null ones become missing."""
         values = pa.concat_arrays([column.values for column in columns])
-        merged = cls.of(pc.if_else(pc.equal(values, ""), None, values))
+        merged = cls.of(without_blanks(values))
         ends = np.cumsum([len(column.values) for column in columns])
         recodings = np.split(merged.codes, ends[:-1])
         codes = [c.spread(new, -1) for c, new in zip(columns, recodings, strict=True)]
@@ -39,7 +42,8 @@ class Column:
 
     def recode(self, values: pa.StringArray) -> "Column":
         """Replace each distinct value by the one at its position in `values`."""
-        return Column.stack([Column(values, self.codes)])
+        merged = Column.of(without_blanks(values))
+        return Column(merged.values, self.spread(merged.codes, -1))
 
     def without(self, gaps: pa.StringArray) -> "Column":
         """Make these values missing, also where they are among alternatives."""
@@ -79,10 +83,15 @@ class Column:
     @cached
     def characters(self) -> tuple[Ints, Ints]:
         """All the values' code points end to end, and the offset at which each value starts."""
-        whole = pa.ListArray.from_arrays([0, len(self.values)], self.values)
-        text = pc.binary_join(whole, "")[0].as_py()
-        lengths = pc.utf8_length(self.values).to_numpy()
-        return np.frombuffer(text.encode("utf-32-le"), np.uint32), np.append(0, np.cumsum(lengths))
+        if len(self.values) == 0:
+            return np.empty(0, np.uint32), np.zeros(1, np.int64)
+        _, ends, content = self.values.buffers()
+        offsets = np.frombuffer(ends, np.int32, len(self.values) + 1, 4 * self.values.offset)
+        text = str(content[offsets[0] : offsets[-1]], "utf-8")
+        if not text.isascii():
+            offsets = np.append(0, np.cumsum(pc.utf8_length(self.values).to_numpy()))
+        characters = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+        return characters, np.subtract(offsets, offsets[0], dtype=np.int64)
 
     @cached
     def typical_length(self) -> float:
@@ -134,6 +143,11 @@ class Counted(Column):
     @cached
     def alternatives(self) -> Column:
         return self.counted_items or super().alternatives
+
+
+def without_blanks(values: pa.StringArray) -> pa.StringArray:
+    """Empty values become null."""
+    return pc.if_else(pc.equal(values, _BLANK), _NULL, values)
 
 
 def content_hashes(columns: list[Column], placed: bool = False) -> Ints:

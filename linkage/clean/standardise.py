@@ -75,8 +75,13 @@ class Cleaning:
         return digest(self.field.type.clean(pa.array([code]), Layout())[0].as_py() or "")
 
 
-def standardise(source: Source, headers: list[str], how: Cleaning, notes: list[str]) -> Column:
-    """One file's values of a field, from the columns with these headers."""
+def standardise(
+    source: Source, headers: list[str], how: Cleaning, notes: list[str] | None
+) -> Column:
+    """One file's values of a field, from the columns with these headers.
+
+    Without `notes`, nothing is learned from how many records hold a value.
+    """
     if not headers:
         return Column(pa.array([], pa.string()), np.full(len(source.ids), -1, np.int32))
     if how.layout.form == CLEANED:
@@ -89,14 +94,14 @@ def standardise(source: Source, headers: list[str], how: Cleaning, notes: list[s
             column = cleaned[0] if len(cleaned) == 1 else _any_of(cleaned)
         else:
             column = _joined(columns, how, layout)
-        if len(headers) == 1:
+        if len(headers) == 1 and notes is not None:
             [raw] = columns.values()
             if (faulty := kind.impossible(raw.values, layout)).any():
                 count = f"{raw.counts[faulty].sum():,} impossible {kind.name}s"
                 notes.append(f"Column {where} has {count}. Their parts still count.")
     except InputError as error:
         raise InputError(f"Column {where}: {error}") from None
-    if not kind.spelt or any(how.listed(header) is not None for header in headers):
+    if notes is None or not kind.spelt or any(how.listed(header) is not None for header in headers):
         return column
     return without_stock_values(column, source, headers, kind, notes)
 

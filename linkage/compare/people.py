@@ -4,10 +4,9 @@ from functools import cache
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from nicknames import name_triplets
 
-from linkage.arrays import Floats, Ints, ranges
+from linkage.arrays import Floats, Ints, Mask, find, ranges
 from linkage.clean.column import Column
 from linkage.compare.registry import Scorer, register
 from linkage.compare.strings import edit, jaro_winkler
@@ -44,10 +43,17 @@ def full_name(column: Column) -> Scorer:
 
 
 @cache
-def nicknames() -> tuple[pa.StringArray, pa.StringArray]:
-    """Formal names and their nicknames, side by side."""
+def _nicknames() -> tuple[Ints, Mask]:
+    """The listed names' hashes in order, and which two are a name and its nickname.
+
+    The table has one more row and column, for a name that is not listed.
+    """
     rows = [row for row in name_triplets() if row.relationship == "has_nickname"]
-    return pa.array([row.name1 for row in rows]), pa.array([row.name2 for row in rows])
+    names = Column.of(pa.array([row.name1 for row in rows] + [row.name2 for row in rows]))
+    hashes, at = np.unique(names.hashes[names.codes].view(np.int64), return_inverse=True)
+    (formal, short), related = np.split(at, 2), np.zeros((len(hashes) + 1,) * 2, bool)
+    related[formal, short] = related[short, formal] = True
+    return hashes, related
 
 
 def _spelling(column: Column) -> Scorer:
@@ -66,12 +72,8 @@ def _spelling(column: Column) -> Scorer:
 
 def _familiar(column: Column) -> Scorer:
     spelling = _spelling(column)
-    codes = np.array([pc.index_in(n, column.values).fill_null(-1) for n in nicknames()])
-    listed, (formal, short) = np.unique(codes[:, codes.min(axis=0) >= 0], return_inverse=True)
-    place = np.full(len(column.values), -1, np.int32)
-    place[listed] = np.arange(len(listed))
-    related = np.zeros((len(listed) + 1,) * 2, bool)
-    related[formal, short] = related[short, formal] = True
+    listed, related = _nicknames()
+    place = find(listed, column.hashes.view(np.int64)).astype(np.int16)
 
     def score(left: Ints, right: Ints) -> Floats:
         return np.maximum(

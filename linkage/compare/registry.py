@@ -7,6 +7,7 @@ It is called from several threads, and is pickled for a cluster.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -68,9 +69,14 @@ def register(name: str, *, reflexive: bool = True) -> Callable[[Prepare], Prepar
 
 
 def comparators() -> dict[str, Comparator]:
+    _load_built_in()
+    return _registry
+
+
+@cache
+def _load_built_in() -> None:
     for module in MODULES:
         import_module(f"linkage.compare.{module}")
-    return _registry
 
 
 def comparator(name: str) -> Comparator:

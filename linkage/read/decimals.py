@@ -24,7 +24,7 @@ def use_decimal_points(
         name
         for name in table.column_names
         if name.casefold() not in ids
-        and _all_fit(table[name][:SAMPLE_ROWS], _WITH_COMMA)
+        and (len(table) <= SAMPLE_ROWS or _all_fit(table[name][:SAMPLE_ROWS], _WITH_COMMA))
         and contains(table[name], b",")
         and _all_fit(table[name], _WITH_COMMA)
     ]

@@ -1,6 +1,6 @@
 """Read queries, and clean each as it would be cleaned alone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -24,12 +24,16 @@ def read_queries(queries: Any, job: Job) -> Source:
             raise InputError("A dict is one query, with one value a column. For more, use a frame.")
         cells = {str(name): pa.array([v], from_pandas=True) for name, v in queries.items()}
         queries = pa.table(cells)
-    files, queries = job.files[-1:], held(queries)
-    (source,) = read_sources([queries], job.completed(id=None, files=files))
-    # Queries need no ids, even if the register's have a name.
-    for name in reversed(job.id if isinstance(job.id, list) else [job.id or ""]):
+    names = job.id if isinstance(job.id, list) else [job.id or ""]
+    return read_with_any_id(held(queries), job.completed(files=job.files[-1:]), names[::-1])
+
+
+def read_with_any_id(data: Any, job: Job, names: Sequence[str]) -> Source:
+    """The first of these columns that it has is its id. It needs none of them."""
+    (source,) = read_sources([data], job.completed(id=None))
+    for name in names:
         if name.casefold() in map(str.casefold, source.columns):
-            return read_sources([queries], job.completed(id=name, files=files))[0]
+            return read_sources([data], job.completed(id=name))[0]
     return source
 
 
@@ -75,9 +79,9 @@ def _headers(fields: dict[str, Field]) -> list[str]:
 def cleaned_alone(source: Source, headers: list[str], how: Cleaning) -> Column:
     """Clean each distinct value once, so that none is taken for a placeholder by being common."""
     if not headers or len(source.ids) < 2:
-        return standardise(source, headers, how, [])
+        return standardise(source, headers, how, None)
     codes = np.array([source.columns[header].codes for header in headers])
     _, rows, which = np.unique(codes, axis=1, return_index=True, return_inverse=True)
     columns = {header: source.columns[header].take(rows) for header in headers}
     distinct = replace(source, ids=source.ids.take(rows), columns=columns)
-    return standardise(distinct, headers, how, []).take(which.ravel())
+    return standardise(distinct, headers, how, None).take(which.ravel())

@@ -20,6 +20,7 @@ from linkage.clean.prepare import prepare
 from linkage.clean.records import Records
 from linkage.clean.sources import read_sources
 from linkage.clean.stock_values import STOCK_VALUE
+from linkage.engine import threads_if
 from linkage.errors import InputError
 from linkage.fields.scripts import main_script
 from linkage.job import RESERVED_NAMES, Job, Pass
@@ -150,6 +151,10 @@ class Register:
     def search_table(self, queries: Any, k: int = 5, expected: float = 0.5) -> pa.Table:
         """`search`, as an Arrow table."""
         check_options(k, expected)
+        with threads_if(not isinstance(queries, Mapping)):
+            return self._search(queries, k, expected)
+
+    def _search(self, queries: Any, k: int, expected: float) -> pa.Table:
         source = read_queries(queries, self.job)
         fields = {name: self.job.fields[name] for name in self.records.fields}
         columns, unused = clean_queries(source, fields, self.model)

@@ -58,16 +58,15 @@ def _second_entities(
 ) -> tuple[Ints, EntityPairs]:
     """The pairs that are possible for an owner who has a better match, with that match's entity."""
     shift = how.prior - model.prior
-    own = model.sorter.log_odds(pairs.compared.vectors)
     if not how.repeats:
         # The owner's own other entity is no rival here, but other owners are.
-        probability = pairs.probabilities(own + shift, repeats=False).astype(float)
+        probability = pairs.probabilities(pairs.own + shift, repeats=False).astype(float)
         entity = np.unique(pairs.entities, return_inverse=True)[1]
         taken = np.bincount(entity, probability)[entity] - probability
         shift = shift + np.log(np.clip(1 - taken, 1e-9, 1))
     classes = Links.sorted_by(model, pairs.compared, shift).classes
     at = np.flatnonzero(classes != NONMATCH)
-    at = at[np.lexsort((-own[at], -classes[at], pairs.owners[at]))]
+    at = at[np.lexsort((-pairs.own[at], -classes[at], pairs.owners[at]))]
     best = at[np.searchsorted(pairs.owners[at], pairs.owners[at])]
     second = (best != at) & (classes[best] == MATCH)
     return pairs.entities[best[second]], pairs[at[second]]

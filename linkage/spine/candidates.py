@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from linkage import stages
-from linkage.arrays import Floats, Ints, Mask, firsts, logit, pair_keys, places
+from linkage.arrays import Floats, Ints, Mask, firsts, logit, pair_keys
 from linkage.classify.known import Known
 from linkage.compare.candidates import Candidates
 from linkage.mode import Mode
@@ -21,7 +21,7 @@ from linkage.spine.links import Links
 from linkage.spine.models import SpineModel
 from linkage.spine.versions import Versions
 
-FIRST_LOOK, SHORTLIST = 3, 50  # Entities for one record.
+QUICK_PASSES, QUICK_ENTITIES, SHORTLIST = 8, 3, 50  # For one record.
 RECORDS_AT_ONCE = 5_000
 
 
@@ -32,12 +32,19 @@ class EntityPairs:
     owners: Ints
     entities: Ints
     compared: Compared  # It gives versions by their numbers.
+    own: Floats  # The log-odds by the fields alone.
+
+    @classmethod
+    def scored(
+        cls, owners: Ints, entities: Ints, compared: Compared, model: SpineModel
+    ) -> "EntityPairs":
+        return cls(owners, entities, compared, model.sorter.log_odds(compared.vectors))
 
     def __len__(self) -> int:
         return len(self.owners)
 
     def __getitem__(self, at: Ints | Mask) -> "EntityPairs":
-        return EntityPairs(self.owners[at], self.entities[at], self.compared[at])
+        return EntityPairs(self.owners[at], self.entities[at], self.compared[at], self.own[at])
 
     @property
     def keys(self) -> Ints:
@@ -46,7 +53,8 @@ class EntityPairs:
     @classmethod
     def join(cls, parts: list["EntityPairs"]) -> "EntityPairs":
         owners, entities = np.hstack([(part.owners, part.entities) for part in parts])
-        return cls(owners, entities, Compared.join([part.compared for part in parts]))
+        own = np.concatenate([part.own for part in parts])
+        return cls(owners, entities, Compared.join([part.compared for part in parts]), own)
 
     def adding(
         self,
@@ -57,12 +65,12 @@ class EntityPairs:
         arriving: Tally | None,
     ) -> "EntityPairs":
         """With these pairs too, whose owners are positions among the records."""
-        owners, entities = pairs
-        if len(owners) == 0:
-            return self
-        some, at = np.unique(owners, return_inverse=True)
-        more = _compared(store, model, records[some], (at, entities), arriving)
-        whole = EntityPairs.join([self, replace(more, owners=owners)])
+        new = ~np.isin(pair_keys(*pairs), self.keys)
+        owners, entities, whole = pairs[0][new], pairs[1][new], self
+        if len(owners):
+            some, at = np.unique(owners, return_inverse=True)
+            more = _compared(store, model, records[some], (at, entities), arriving)
+            whole = EntityPairs.join([self, replace(more, owners=owners)])
         return whole[np.argsort(whole.keys)]
 
     def renamed(self, owners: Ints, entities: Ints, model: SpineModel) -> "EntityPairs":
@@ -71,7 +79,7 @@ class EntityPairs:
         order = np.argsort(keys, kind="stable")
         starts = np.flatnonzero(firsts(keys[order]))
         compared = self.compared[order].best_of(starts, model)
-        return EntityPairs(owners[order][starts], entities[order][starts], compared)
+        return EntityPairs.scored(owners[order][starts], entities[order][starts], compared, model)
 
     def probabilities(self, log_odds: Floats, repeats: bool) -> Floats:
         """Each pair's, once its rivals are counted."""
@@ -79,15 +87,15 @@ class EntityPairs:
         context = Context(roster.starts, Mode((repeats, False)))
         return context.rivals(pairs.left, pairs.right, log_odds).probability
 
-    def against_rivals(self, model: SpineModel, own: Floats, shift: float, repeats: bool) -> Links:
+    def against_rivals(self, model: SpineModel, shift: float, repeats: bool) -> Links:
         """The linker's last stages. An owner has one entity, and without `repeats` vice versa."""
         roster, pairs = self._as_two_files
         context = Context(roster.starts, Mode((repeats, False)), shift=shift)
         vectors = stages.ComparisonVectors(roster, context, Known.none(), pairs)
-        scores = stages.score(vectors, model.sorter, "electre", own)
+        scores = stages.score(vectors, model.sorter, "electre", self.own)
         decided = stages.resolve(stages.classify(vectors, model.sorter, "electre", scores))
         assigned = decided.decisions.assignments
-        return Links(self.compared, own, scores.context, assigned["class"], assigned["reason"])
+        return Links(self.compared, self.own, scores.context, assigned["class"], assigned["reason"])
 
     @cached_property
     def _as_two_files(self) -> tuple[RecordKeys, Candidates]:
@@ -102,18 +110,26 @@ def find_entities(
     store: Store,
     model: SpineModel,
     records: Versions,
-    listed: tuple[Ints, Ints],
     arriving: Tally | None = None,
-    least: int = FIRST_LOOK,
+    least: int = 0,
 ) -> EntityPairs:
-    """Compare each record with the top of its shortlist, and with the rest if none is sure."""
-    owners, entities = listed
-    first = places(owners) < max(least, FIRST_LOOK)
-    pairs = _compared(store, model, records, (owners[first], entities[first]), arriving)
-    shift = model.shift(0.5, index.entity_count(store))
-    sure = model.sorter.log_odds(pairs.compared.vectors) + shift > logit(SURE)
-    rest = ~first & ~np.isin(owners, pairs.owners[sure])
-    return pairs.adding(store, model, records, (owners[rest], entities[rest]), arriving)
+    """Take a quick look for each record, and a thorough one if that finds no sure entity.
+
+    Each look compares a record with at `least` so many entities, if as many share a block with it.
+    """
+    listed = index.shortlist(store, records, max(QUICK_ENTITIES, least), QUICK_PASSES)
+    pairs = _compared(store, model, records, listed, arriving)
+    sure = pairs.own + model.shift(0.5, index.entity_count(store)) > logit(SURE)
+    unsure = np.setdiff1d(np.arange(len(records)), pairs.owners[sure])
+    if len(unsure) == 0:
+        return pairs[np.argsort(pairs.keys)]
+    doubted = records[unsure]
+    keys = [pair_keys(*index.shortlist(store, doubted, max(SHORTLIST, least)))]
+    for swap in model.job.swaps or []:
+        swapped = doubted.swapped(*swap)
+        keys.append(pair_keys(*index.shortlist(store, swapped, QUICK_ENTITIES, QUICK_PASSES)))
+    found = np.unique(np.concatenate(keys))
+    return pairs.adding(store, model, records, (unsure[found >> 32], found & 0xFFFFFFFF), arriving)
 
 
 def _compared(
@@ -134,4 +150,4 @@ def _compared(
     compared = Comparison(store, model, versions, arriving).between(
         Groups.of(versions, labels), owners, len(records) + np.searchsorted(wanted, entities)
     )
-    return EntityPairs(owners, entities, compared.numbered(versions))
+    return EntityPairs.scored(owners, entities, compared.numbered(versions), model)

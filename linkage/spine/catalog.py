@@ -41,6 +41,7 @@ class Catalog(Stored):
     passes: list[Pass] = []
     planned_fields: list[list[str]] = []  # The sets of fields that the passes were planned for.
     planned_size: int = 0  # They suit a spine of up to so many entities.
+    block_entries: list[int] = [0, 0, 0, 0]  # In each of the tables of blocks.
     last_entity: int = 0
     last_version: int = 0
     last_verdict: int = 0  # The last that the entities take account of.
@@ -68,7 +69,7 @@ class Step(Stored):
     time: str
     source: str = ""
     file: str = ""
-    sha256: str = ""
+    identity: str = ""  # A hash of the file, by which it is known if it comes again.
 
     records: int = 0  # Delivered or removed.
     unchanged: int = 0  # Of those delivered, how many the spine had just so already.

@@ -43,7 +43,11 @@ def recoded(column: Column, codes: dict[str, str] | None) -> Column:
 def without_stock_values(store: Store, columns: dict[str, Column]) -> dict[str, Column]:
     """A few records cannot show that `unknown` is a gap. It is, if no entity has it as a value."""
     cleared = dict(columns)
-    for name, column in columns.items():
+    # The pattern takes long to compile, so one search of all the values comes first.
+    every = pa.concat_arrays([column.values for column in columns.values()])
+    for name, column in (
+        columns.items() if pc.match_substring_regex(every, STOCK_VALUE).true_count else ()
+    ):
         kind = store.catalog.fields[name].type
         stock = pc.match_substring_regex(column.values, STOCK_VALUE)
         if stock.true_count and kind.spelt and not kind.zero_is_a_value:

@@ -45,7 +45,7 @@ create table links (
     primary key (a, b)
 ) without rowid;
 create index links_by_b on links (b);
-create index doubtful_links on links (class) where class = 1;
+create index doubtful_links on links (step) where class = 1;
 create table changes (
     step integer not null, record integer not null, old integer not null, new integer not null,
     change text not null default '', cause text not null, primary key (step, record)
@@ -54,7 +54,10 @@ create table verdicts (
     verdict integer primary key autoincrement, time text not null, reviewer text not null,
     a integer not null, b integer not null, class integer not null
 );
-create table blocks (entry integer primary key);
+create table blocks_0 (entry integer primary key);
+create table blocks_1 (entry integer primary key);
+create table blocks_2 (entry integer primary key);
+create table blocks_3 (entry integer primary key);
 create table frequencies (value integer primary key, holders integer not null);
 """
 
@@ -91,6 +94,10 @@ class Store:
     @property
     def deliveries(self) -> list[Step]:
         return [step for step in self.steps if step.kind == "add"]
+
+    @property
+    def id_columns(self) -> list[str]:
+        return [*dict.fromkeys(step.id_column for step in self.deliveries if step.id_column)]
 
     def save(self, step: Step) -> None:
         self.rows("replace into steps values (?, ?)", step.number, step.model_dump_json())

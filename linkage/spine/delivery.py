@@ -1,20 +1,24 @@
 """Add one delivery: read it, store what is new in it, and match that."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from linkage.arrays import Ints
 from linkage.clean.column import Column, content_hashes
-from linkage.clean.prepare import MAX_RECORDS
 from linkage.clean.sources import Source, read_sources
 from linkage.errors import InputError
 from linkage.job import Job
+from linkage.read import source_name
+from linkage.read.frames import is_pandas
+from linkage.record_keys import file_identity
+from linkage.search.queries import read_with_any_id
 from linkage.spine import first, index, models, pairing, passes
 from linkage.spine.catalog import ColumnMap, SourceEntry, Step
 from linkage.spine.cleaning import clean, without_stock_values
@@ -22,9 +26,12 @@ from linkage.spine.database import Store
 from linkage.spine.matching import Matcher
 from linkage.spine.versions import BATCH, UNPLACED, Versions, joined
 
+MOST_RECORDS, MOST_BYTES = 20_000_000, 1.5e9
 # The settings of a job that concern one source. The others are those of the whole spine.
 OF_SOURCE = {"id", "files", "fields", "infer_fields", "ignore", "placeholders", "many"}
 UNUSED: dict[str, Any] = {"method": "electre", "match_keys": [], "clerical_budget": None}
+
+as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 @dataclass(frozen=True)
@@ -34,32 +41,45 @@ class Delivery:
     records: Source
 
     @classmethod
-    def read(cls, data: Any, name: str, job: Job) -> "Delivery":
-        (records,) = read_sources([data], job)
-        if not 0 < len(records.ids) <= MAX_RECORDS:
+    def read(cls, data: Any, name: str, job: Job, id_columns: list[str]) -> "Delivery":
+        """Unless the job names the id, a column that was one in an earlier delivery is one here."""
+        (records,) = (
+            read_sources([data], job) if job.id else [read_with_any_id(data, job, id_columns)]
+        )
+        if is_pandas(data) and not records.id_column and _names_records(data.index):
+            records = replace(records, id_column=str(data.index.name or "index"))
+        if len(records.ids) == 0:
+            raise InputError(f"{source_name(data)} has no records.")
+        size = sum(
+            c.counts @ pc.binary_length(c.values).to_numpy() for c in records.columns.values()
+        )
+        if len(records.ids) > MOST_RECORDS or size > MOST_BYTES:
             raise InputError(
-                f"{records.name} has {len(records.ids):,} records, and a delivery has from 1 to "
-                f"{MAX_RECORDS:,}."
+                f"A delivery may have {MOST_RECORDS:,} records and {MOST_BYTES / 1e9} GB of text. "
+                f"Add {source_name(data)} in parts, under one source."
             )
         return cls(name, job, records)
 
+    @property
+    def identity(self) -> str:
+        records = self.records
+        # A frame's hash leaves out its index, so where no file is behind it the ids count too.
+        column = records.id_column if records.path else ""
+        return file_identity(records.sha256, column, records.layout, records.ids)
+
     def already_in(self, store: Store) -> Step | None:
         """The step that added this file to this source, unless that has lost records since."""
-        return next(
-            (
-                step
-                for step in store.deliveries
-                if (step.source, step.sha256) == (self.name, self.records.sha256)
-                and step.layout == self.records.layout
-                and step.id_column == self.records.id_column
-            ),
-            None,
-        )
+        own = self.name, self.identity, self.records.layout
+        return next((s for s in store.deliveries if (s.source, s.identity, s.layout) == own), None)
 
     def add(self, store: Store, step: Step) -> None:
         records, catalog = self.records, store.catalog
         step.source, step.file = self.name, Path(records.path or "").name
-        step.sha256, step.id_column, step.layout = records.sha256, records.id_column, records.layout
+        step.identity, step.id_column, step.layout = (
+            self.identity,
+            records.id_column,
+            records.layout,
+        )
         step.records, step.many, step.notes = len(records.ids), self.job.many, [*records.notes]
         if starting := index.entity_count(store) == 0:
             first.forget_fields(store)
@@ -124,7 +144,7 @@ class Delivery:
         for at in range(0, len(order), BATCH):
             rows = order[at : at + BATCH]
             texts = (self.records.columns[h].take(rows).texts().to_pylist() for h in headers)
-            written = [*map(_ENCODER.encode, zip(*texts, strict=True))]
+            written = [*map(as_json, zip(*texts, strict=True))]
             own = ids.take(rows).to_pylist()
             records: Ints = np.zeros(len(rows), np.int64)
             if known:
@@ -143,7 +163,9 @@ class Delivery:
         step.versions = start, catalog.last_version + 1
 
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+def _names_records(index: Any) -> bool:
+    """Bare integers only number a frame's rows, and would name others in the next frame."""
+    return index.nlevels == 1 and index.is_unique and bool(index.name or index.dtype.kind != "i")
 
 
 def shared_settings(job: Job) -> Job:

@@ -116,8 +116,10 @@ class Duplicates:
         if self.many is False:
             return np.empty(0, np.int64), np.empty(0, np.int64)
         keys = [pair_keys(*neighbours(np.arange(len(self.delivery)), self.delivery.contents, 1))]
-        for one in self.store.catalog.passes:
-            [(owners, blocks)] = index.blocks_of(self.delivery, [one])
+        passes = self.store.catalog.passes
+        for one, (owners, blocks) in zip(
+            passes, index.blocks_of(self.delivery, passes), strict=True
+        ):
             if len(one.keys) == 1:  # In a large block of one field, neighbours are strangers.
                 _, block, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
                 owners, blocks = (

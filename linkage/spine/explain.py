@@ -18,6 +18,7 @@ from linkage.report.explain import Explanation
 from linkage.report.story import MOST_NAMED, listed
 from linkage.resolve.context import Context
 from linkage.result import Result
+from linkage.review.apply import CLERK
 from linkage.spine import index, models
 from linkage.spine.comparing import Compared, Comparison, Groups
 from linkage.spine.database import LISTED, Store, as_list
@@ -38,10 +39,15 @@ def explain(store: Store, a: int, b: int, values: bool) -> Explanation:
     model, link, step = _stored(store, members, (a, b), entities) or _afresh(store, members, (a, b))
     sides = np.append(link.pairs.left, link.pairs.right)
     names = _names(store, sides)
-    explanation = report.explain(_as_run(model, link, names), names[0], names[1])
+    verdicts = VerdictLog.read(store).standing()
+    verdicts = verdicts[(np.sort(entities) == np.sort(verdicts.entities, axis=0).T).all(axis=1)]
+    own = verdicts.classes[np.isin(verdicts.records, [a, b]).all(axis=0)]
+    explanation = report.explain(
+        _as_run(model, link, names, own[own != POSSIBLE]), names[0], names[1]
+    )
     sentences = [
         *_entities(store, members, (a, b), entities),
-        *_verdicts(store, entities),
+        *_verdicts(store, verdicts),
         _origin(store, step, names, int(link.pairs.counts[0])),
         *explanation.sentences,
         *_rivals(store, sides, step),
@@ -63,14 +69,13 @@ def _stored(
         *[as_list(members.numbers)] * 2,
     )
 
-    def relevance(row: tuple) -> tuple[int, int, float]:
+    def relevance(row: tuple) -> tuple[int, bool, int, float]:
+        """Within one entity, the link by which the later record joined it comes first."""
         at = np.searchsorted(members.numbers, row[:2])
-        spans = {*members.entities[at]} == {*entities}
-        return spans * len({*members.records[at]} & {*records}), row[2], row[-1]
+        spans, own = {*members.entities[at]} == {*entities}, members.records[at]
+        return spans * len({*own} & {*records}), own[1] == max(records), row[2], row[-1]
 
-    # Within one entity, a link to a third record does not compare the two that were asked for.
-    least = 2 if entities[0] == entities[1] else 1
-    if not rows or relevance(row := max(rows, key=relevance))[0] < least:
+    if not rows or relevance(row := max(rows, key=relevance))[0] == 0:
         return None
     left, right, step, number, sorted_as, reason, context, count, outcomes, _ = row
     model = models.load(store, number)
@@ -99,14 +104,17 @@ def _afresh(
     return model, Links.sorted_by(model, pair, model.shift(0.5, index.entity_count(store))), 0
 
 
-def _as_run(model: SpineModel, link: Links, names: list[str]) -> Result:
-    """A linkage of one pair, in the context that it had."""
+def _as_run(model: SpineModel, link: Links, names: list[str], verdict: Ints) -> Result:
+    """A linkage of one pair, in the context that it had, and with any clerk's verdict."""
     sorter, vectors, zero = model.sorter, link.pairs.vectors, np.zeros(1, np.int32)
     roster = replace(RecordKeys.anonymous(1, 1), ids=pa.array(names))
     pair = Candidates(zero, zero + 1, zero.astype(np.uint8), vectors)
     baseline, shift = sorter.weights.baseline.log_odds(vectors), float(link.context[0])
     scores = Scores(baseline, link.own, link.context, link.log_odds, sigmoid(link.log_odds), None)
-    assigned = assign(pair, sorter, "electre", scores, Known.none(), shift)
+    known = Known.none().adding(zero[: len(verdict)], zero + 1, verdict, CLERK)
+    assigned = assign(pair, sorter, "electre", scores, known, shift)
+    if len(verdict) == 0:
+        assigned = assigned.reclassed(link.classes.astype(np.int8), link.reasons.astype(np.int8))
     return Result(
         job=model.job,
         sorter=sorter,
@@ -116,7 +124,7 @@ def _as_run(model: SpineModel, link: Links, names: list[str]) -> Result:
         known=Known.none(),
         training_labels=Known.none(),
         candidates=pair,
-        assignments=assigned.reclassed(link.classes.astype(np.int8), link.reasons.astype(np.int8)),
+        assignments=assigned,
         clusters=roster.rows,
         homes=None,
         originals=None,
@@ -144,13 +152,10 @@ def _entities(
         )
 
 
-def _verdicts(store: Store, entities: Ints) -> Iterator[str]:
-    log = VerdictLog.read(store).standing()
-    log = log[(np.sort(entities) == np.sort(log.entities, axis=0).T).all(axis=1)]
+def _verdicts(store: Store, log: VerdictLog) -> Iterator[str]:
     for at, verdict in enumerate(log.classes.tolist()):
         pair = listed(_names(store, log.records[:, at]))
-        binds = ", which overrules the model" * (verdict != POSSIBLE)
-        yield f"{log.reviewers[at]} gave {pair} the verdict {VERDICTS[verdict]}{binds}."
+        yield f"{log.reviewers[at]} gave {pair} the verdict {VERDICTS[verdict]}."
 
 
 def _origin(store: Store, step: int, names: list[str], count: int) -> str:

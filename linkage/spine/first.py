@@ -26,7 +26,7 @@ def forget_fields(store: Store) -> None:
     catalog.fields, catalog.passes, catalog.planned_fields, catalog.planned_size = {}, [], [], 0
     for columns in catalog.maps:
         columns.fields, columns.codes = {}, {}
-    store.rows("delete from models")
+    models.retire(store)
 
 
 def deduplicate(store: Store, step: Step, delivery: Versions) -> None:

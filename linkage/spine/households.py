@@ -51,11 +51,10 @@ def with_moves(
     if len(moved) == 0:
         return pairs
 
-    new = np.setdiff1d(moved, pairs.keys)
-    pairs = pairs.adding(store, model, delivery, (new >> 32, new & 0xFFFFFFFF), arriving)
+    pairs = pairs.adding(store, model, delivery, (moved >> 32, moved & 0xFFFFFFFF), arriving)
     vectors = pairs.compared.vectors
     vectors.outcomes[vectors.names.index(FIELD), np.isin(pairs.keys, moved)] = outcomes.min()
-    return pairs
+    return EntityPairs.scored(pairs.owners, pairs.entities, pairs.compared, model)
 
 
 def _neighbours(store: Store, entities: Ints, address: list[str]) -> Versions:

@@ -8,6 +8,7 @@ import numpy as np
 from linkage.arrays import Ints, firsts, pair_keys
 from linkage.errors import InputError
 from linkage.spine import index
+from linkage.spine.blocks import LAST_ENTITY
 from linkage.spine.catalog import Step
 from linkage.spine.database import LISTED, Store, as_list
 
@@ -30,8 +31,8 @@ class Members:
 
 def issue(store: Store, count: int) -> Ints:
     catalog = store.catalog
-    if catalog.last_entity + count > index.LAST_ENTITY:
-        raise InputError(f"A spine can issue {index.LAST_ENTITY:,} ids, and no more.")
+    if catalog.last_entity + count > LAST_ENTITY:
+        raise InputError(f"A spine can issue {LAST_ENTITY:,} ids, and no more.")
     catalog.last_entity += count
     return np.arange(catalog.last_entity - count, catalog.last_entity) + 1
 
@@ -70,9 +71,9 @@ def inherit(store: Store, members: Members, groups: Ints) -> Ints:
     keys, oldest, counts = np.unique(keys, return_index=True, return_counts=True)
     keys = keys[np.lexsort((oldest, -counts, keys >> 32))]
     heirs = keys[firsts(keys >> 32)]
-    ids = np.full(groups.max(initial=0) + 1, index.LAST_ENTITY + 1)
+    ids = np.full(groups.max(initial=0) + 1, LAST_ENTITY + 1)
     np.minimum.at(ids, heirs & 0xFFFFFFFF, heirs >> 32)
-    lacking = np.unique(groups[ids[groups] > index.LAST_ENTITY])
+    lacking = np.unique(groups[ids[groups] > LAST_ENTITY])
     ids[lacking] = issue(store, len(lacking))
     return ids[groups]
 

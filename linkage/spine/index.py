@@ -4,7 +4,6 @@ Both count entities, not records, so a person who is delivered every year costs 
 does not make their own name look common.
 """
 
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,11 +15,11 @@ from linkage.arrays import Ints, firsts, pair_keys, places, ranges
 from linkage.block.lookup import MIXER, block_hashes
 from linkage.clean.column import Column
 from linkage.job import Field, Pass
+from linkage.spine import blocks
+from linkage.spine.blocks import LAST_ENTITY
 from linkage.spine.database import LISTED, Store, as_list
 from linkage.spine.versions import BATCH, Versions
 
-ENTITY_BITS = 30  # An entry is a block's hash above an entity's id.
-LAST_ENTITY = 2**ENTITY_BITS - 1
 LARGEST_BLOCK = 100  # Entities. Sharing a larger block says too little to be worth reading it.
 ENTITIES = 0  # The key of their number. Each field's key holds how many values it has in all.
 
@@ -88,24 +87,34 @@ def entity_count(store: Store) -> int:
     return store.value("select holders from frequencies where value = ?", ENTITIES) or 0
 
 
-def blocks_of(versions: Versions, passes: list[Pass]) -> list[tuple[Ints, Ints]]:
+def blocks_of(versions: Versions, passes: list[Pass]) -> Iterator[tuple[Ints, Ints]]:
     """For each pass, the versions that are in a block, and the first entry that it can have."""
-    found = block_hashes(versions.columns, passes) if passes else []
-    return [(owners, hashes.view(np.int64) & ~LAST_ENTITY) for owners, hashes in found]
+    for owners, hashes in block_hashes(versions.columns, passes):
+        yield owners, hashes.view(np.int64) & ~LAST_ENTITY
 
 
 def shortlist(
-    store: Store, versions: Versions, length: int, largest: int = LARGEST_BLOCK
+    store: Store,
+    versions: Versions,
+    length: int,
+    most_passes: int | None = None,
+    largest: int = LARGEST_BLOCK,
 ) -> tuple[Ints, Ints]:
     """For each version, the entities that share most blocks with it, small blocks counting most.
 
+    With `most_passes`, only the first so many for which a version has the values are read.
     Returns positions among the versions, in order, and an entity for each, the best first.
     """
-    owners, blocks = map(
-        np.concatenate, zip(*blocks_of(versions, store.catalog.passes), strict=True)
-    )
-    blocks, which = np.unique(blocks, return_inverse=True)
-    members, sizes = _members(store, blocks, largest)
+    found, read = [], np.zeros(len(versions), int)
+    for owners, hashes in blocks_of(versions, store.catalog.passes):
+        read[owners] += 1
+        wanted = read[owners] <= (most_passes or len(store.catalog.passes))
+        found.append((owners[wanted], hashes[wanted]))
+        if most_passes and read.min(initial=most_passes) >= most_passes:
+            break
+    owners, hashes = map(np.concatenate, zip(*found, strict=True))
+    hashes, which = np.unique(hashes, return_inverse=True)
+    members, sizes = blocks.members(store, hashes, largest)
     starts, sizes = (np.cumsum(sizes) - sizes)[which], sizes[which]
     keys = pair_keys(np.repeat(owners, sizes), members[ranges(starts, sizes)])
     keys, pair = np.unique(keys, return_inverse=True)
@@ -116,22 +125,6 @@ def shortlist(
     order = np.lexsort((-votes, owners))
     best = order[places(owners) < length]
     return owners[best], keys[best] & LAST_ENTITY
-
-
-def _members(store: Store, blocks: Ints, largest: int) -> tuple[Ints, Ints]:
-    """The blocks' entities end to end, and how many each has. One that is too large has none."""
-    query = f"""
-        select (
-            select iif(count(*) <= :largest, group_concat(entry & {LAST_ENTITY}), null) from (
-                select entry from blocks where entry between value and value + {LAST_ENTITY}
-                limit :largest + 1
-            )
-        ) from json_each(:blocks)
-    """
-    rows = store.connection.execute(query, {"largest": largest, "blocks": as_list(blocks)})
-    lists = [text for (text,) in rows]
-    sizes = np.array([text.count(",") + 1 if text else 0 for text in lists], np.int64)
-    return np.array(json.loads(f"[{','.join(filter(None, lists))}]"), np.int64), sizes
 
 
 @dataclass(frozen=True)
@@ -146,8 +139,8 @@ class Share:
         catalog, entries, tallies = store.catalog, [np.empty(0, np.int64)], []
         for start in range(0, len(entities), BATCH):
             versions = Versions.of_entities(store, entities[start : start + BATCH])
-            blocks = blocks_of(versions, catalog.passes)
-            entries += [block | versions.entities[owners] for owners, block in blocks]
+            found = blocks_of(versions, catalog.passes)
+            entries += [block | versions.entities[owners] for owners, block in found]
             tallies.append(tally(versions, versions.entities, catalog.fields))
         whole = np.concatenate(entries)
         del entries
@@ -167,19 +160,15 @@ def updating(store: Store, entities: Ints) -> Iterator[None]:
 
 def rebuild(store: Store) -> None:
     """After the fields or the passes have changed. It takes time in proportion to the spine."""
-    store.rows("delete from blocks")
+    blocks.clear(store)
     store.rows("delete from frequencies")
     (entities,) = store.integers("select distinct entity from versions where entity > 0")
     _replace(store, Share.of(store, entities[:0]), Share.of(store, entities))
 
 
 def _replace(store: Store, old: Share, new: Share) -> None:
-    for query, entries in (
-        (f"delete from blocks where entry in {LISTED}", _without(old.entries, new.entries)),
-        ("insert into blocks select value from json_each(?)", _without(new.entries, old.entries)),
-    ):
-        for start in range(0, len(entries), BATCH):
-            store.rows(query, as_list(entries[start : start + BATCH]))
+    blocks.delete(store, _without(old.entries, new.entries))
+    blocks.insert(store, _without(new.entries, old.entries))
     change = Tally.sum([new.values, Tally(old.values.keys, -old.values.counts)])
     at = np.flatnonzero(change.counts)
     store.for_each(

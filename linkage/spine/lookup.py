@@ -34,8 +34,7 @@ def search(store: Store, queries: Any, k: int, expected: float, job: Job) -> pa.
     catalog = store.catalog
     if not models.in_use(store) or index.entity_count(store) == 0:
         raise InputError("The spine has no records to search.")
-    id_columns = [*dict.fromkeys(step.id_column for step in store.deliveries if step.id_column)]
-    source = read_queries(queries, job.completed(id=job.id or id_columns))
+    source = read_queries(queries, job.completed(id=job.id or store.id_columns))
     columns = _column_map(store, source, job, isinstance(queries, Mapping))
     cleaned = {}
     for name, field in columns.fields.items():
@@ -96,16 +95,15 @@ def _results(
     store: Store, model: SpineModel, queries: Versions, k: int, shift: float
 ) -> dict[int, list[dict[str, Any]]]:
     """By the query's position."""
-    owners, entities = index.shortlist(store, queries, max(k, SHORTLIST))
+    pairs = find_entities(store, model, queries, least=k)
     # A query as vague as a common surname has only large blocks.
-    if len(vague := np.setdiff1d(np.arange(len(queries)), owners)):
-        for at in vague.tolist():
-            _, more = index.shortlist(store, queries[at : at + 1], max(k, SHORTLIST), MOST_READ)
-            owners, entities = np.append(owners, np.full(len(more), at)), np.append(entities, more)
-    order = np.argsort(owners, kind="stable")
-    pairs = find_entities(store, model, queries, (owners[order], entities[order]), least=k)
+    for at in np.setdiff1d(np.arange(len(queries)), pairs.owners).tolist():
+        _, entities = index.shortlist(
+            store, queries[at : at + 1], max(k, SHORTLIST), largest=MOST_READ
+        )
+        pairs = pairs.adding(store, model, queries, (np.full(len(entities), at), entities), None)
     sorter, vectors = model.sorter, pairs.compared.vectors
-    links = pairs.against_rivals(model, sorter.log_odds(vectors), shift, repeats=True)
+    links = pairs.against_rivals(model, shift, repeats=True)
     # Credibility has a ceiling, under which Fellegi-Sunter can still tell two pairs apart.
     order = np.lexsort([-sorter.weights.log_odds(vectors), -links.own, pairs.owners])
     ranks = places(pairs.owners) + 1

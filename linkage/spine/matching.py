@@ -19,7 +19,7 @@ from linkage.repeats import LEAST_DOUBLES, LEAST_SHARE
 from linkage.resolve.context import LEAST_FREE, NEGLIGIBLE
 from linkage.spine import identifiers, index, repair
 from linkage.spine.bridging import bridge
-from linkage.spine.candidates import RECORDS_AT_ONCE, SHORTLIST, EntityPairs, find_entities
+from linkage.spine.candidates import RECORDS_AT_ONCE, EntityPairs, find_entities
 from linkage.spine.catalog import Matching, Step
 from linkage.spine.database import LISTED, Store, as_list
 from linkage.spine.duplicates import EM_ROUNDS, MOST_LINKED, Duplicates
@@ -62,7 +62,7 @@ class Matcher:
         pairs = pairs.renamed(pairs.owners, _mapped(merger.kept, pairs.entities), model)
         previous = _mapped(merger.kept, self._previous)
         pairs = pairs[~self._forbidden(pairs, groups, previous, merger)]
-        links = self._decided(pairs)
+        links = pairs.against_rivals(model, shift, repeats)
         entities = np.full(len(delivery), UNPLACED)
         entities[pairs.owners[links.classes == MATCH]] = pairs.entities[links.classes == MATCH]
         replaced = self._settle_corrections(pairs, groups, previous, entities)
@@ -106,31 +106,21 @@ class Matcher:
 
     def _candidates(self) -> EntityPairs:
         """Each record with the entities that it could be under any prior."""
-        parts = []
+        store, model, arriving, parts = self.store, self.model, self._duplicates.arriving, []
         for start, batch in self.delivery.batches(RECORDS_AT_ONCE):
-            listed = index.shortlist(self.store, batch, SHORTLIST)
-            pairs = find_entities(self.store, self.model, batch, listed, self._duplicates.arriving)
-            pairs = self._with_own_entities(pairs, batch, self._previous[start:][: len(batch)])
-            own = self.model.sorter.log_odds(pairs.compared.vectors)
-            pairs = pairs[own + self._highest_shift > NEGLIGIBLE]
+            pairs = find_entities(store, model, batch, arriving)
+            # A corrected record meets the entity that it had, however unlike it now is.
+            previous = self._previous[start : start + len(batch)]
+            at = np.flatnonzero(previous)
+            pairs = pairs.adding(store, model, batch, (at, previous[at]), arriving)
+            pairs = pairs[pairs.own + self._highest_shift > NEGLIGIBLE]
             parts.append(replace(pairs, owners=pairs.owners + start))
         return EntityPairs.join(parts)
 
-    def _with_own_entities(
-        self, pairs: EntityPairs, batch: Versions, previous: Ints
-    ) -> EntityPairs:
-        """A corrected record is compared with the entity that it had, however unlike it now is."""
-        at = np.flatnonzero(previous)
-        at = at[~np.isin(pair_keys(at, previous[at]), pairs.keys)]
-        return pairs.adding(
-            self.store, self.model, batch, (at, previous[at]), self._duplicates.arriving
-        )
-
     def _surely(self, pairs: EntityPairs) -> Ints:
         """The entity that each record has by its id or would match alone, or else UNPLACED."""
-        own = self.model.sorter.log_odds(pairs.compared.vectors)
         shift = self.model.shift(0.5, self._size)
-        matches = pairs[pairs.against_rivals(self.model, own, shift, True).classes == MATCH]
+        matches = pairs[pairs.against_rivals(self.model, shift, repeats=True).classes == MATCH]
         sure = np.full(len(self.delivery), UNPLACED)
         sure[matches.owners] = matches.entities
         return np.where(self._previous, self._previous, sure)
@@ -144,11 +134,6 @@ class Matcher:
             expected = pairs.probabilities(own + shift, repeats).sum(dtype=float)
             share = min((expected + 0.5) / (count + 1), MOST_LINKED)
         return shift
-
-    def _decided(self, pairs: EntityPairs) -> Links:
-        how, sorter = self.step.matching, self.model.sorter
-        own, shift = sorter.log_odds(pairs.compared.vectors), how.prior - self.model.prior
-        return pairs.against_rivals(self.model, own, shift, how.repeats)
 
     def _forbidden(self, pairs: EntityPairs, groups: Ints, previous: Ints, merger: Merger) -> Mask:
         """A correction cannot take a record to an entity that a clerk has parted it from."""

@@ -12,11 +12,13 @@ import pyarrow as pa
 
 from linkage.api import Run
 from linkage.classify.electre_tri import Sorter
+from linkage.classify.known import CLASSES, MATCH, POSSIBLE
 from linkage.job import Job
 from linkage.pipeline import run_on_excerpt
 from linkage.search.train import COPIES, ENOUGH_LINKS, for_cleaned_values, link_damaged_copy
 from linkage.spine import index
 from linkage.spine.database import Store
+from linkage.spine.verdicts import VerdictLog
 from linkage.spine.versions import Versions, random_sample
 from linkage.store.model_file import model_from_json, model_to_json
 
@@ -65,6 +67,11 @@ def save(store: Store, run: Run, links: int, fields: list[str]) -> SpineModel:
     )
     store.cache.pop("in use", None)
     return load(store, number)
+
+
+def retire(store: Store) -> None:
+    store.rows("update models set in_use = 0")
+    store.cache.pop("in use", None)
 
 
 def in_use(store: Store) -> list[SpineModel]:
@@ -124,7 +131,7 @@ def learn(
         repeats=None if many is None else [False, many],
         household=address and [name for name in address if name in fields],
     )
-    run = run_on_excerpt(tables, job, _unread(store, spine))
+    run = run_on_excerpt(tables, job, _unread(store, spine), _labels(store, spine, examples))
     links = run.counts()["match"]
     return save(store, run, links, fields) if links >= ENOUGH_LINKS else None
 
@@ -150,6 +157,23 @@ def _around(store: Store, examples: Versions, leaving_out: int = 0) -> Versions:
         parts = [Versions.of_entities(store, np.unique(near)), random_sample(store, STRANGERS)]
         found = Versions.join(parts)
     return found[found.steps != leaving_out].latest()
+
+
+def _labels(store: Store, spine: Versions, examples: Versions) -> pa.Table | None:
+    """The verdicts between an example and an entity, by their rows. Each has one match at most."""
+    log = VerdictLog.read(store).standing()
+    example = {record: row for row, record in enumerate(examples.records.tolist(), 1)}
+    entity = {entity: row for row, entity in enumerate(spine.entities.tolist(), 1)}
+    labels, matched = {}, set[tuple[int, int]]()
+    for records, entities, verdict in zip(log.records.T, log.entities.T, log.classes, strict=True):
+        for ours, theirs in zip(records, entities[::-1], strict=True):
+            if verdict != POSSIBLE and ours in example and theirs in entity:
+                slots = {(0, entity[theirs]), (1, example[ours])} if verdict == MATCH else set()
+                if matched.isdisjoint(slots):
+                    labels[entity[theirs], example[ours]] = CLASSES[verdict]
+                    matched |= slots
+    rows = [{"id_a": a, "id_b": b, "class": name} for (a, b), name in labels.items()]
+    return pa.Table.from_pylist(rows) if matched else None
 
 
 def _unread(store: Store, sample: Versions) -> int:

@@ -1,5 +1,6 @@
 """Fit the models again, and link every delivery anew. Entities keep their ids where they can."""
 
+from linkage.errors import InputError
 from linkage.spine import identifiers, index, models, repair
 from linkage.spine.database import Store
 from linkage.spine.delivery import match
@@ -11,6 +12,8 @@ def refit(store: Store, notes: list[str]) -> None:
     catalog, last_entity = store.catalog, store.catalog.last_entity
     query = "select version, record, entity from versions order by version"
     before = Members(*store.integers(query))
+    if len(before.numbers) == 0:
+        raise InputError("The spine has no records to fit a model on.")
     _fit_again(store, notes)
 
     # The deliveries are replayed under ids that last only until the old ones are handed back.
@@ -35,11 +38,14 @@ def refit(store: Store, notes: list[str]) -> None:
 
 def _fit_again(store: Store, notes: list[str]) -> None:
     """Each set of fields is learned from the latest of its large deliveries that has links."""
-    steps = [step for step in store.deliveries if step.matching.model]
+    steps = [
+        step
+        for step in store.deliveries
+        if step.matching.model and len(Versions.of_step(store, step, 1))
+    ]
     sizes = {step.number: step.versions[1] - step.versions[0] for step in steps}
     large = min(max(sizes.values(), default=0), models.EXAMPLES) / 2
-    store.rows("update models set in_use = 0")
-    store.cache.pop("in use", None)
+    models.retire(store)
     for step in sorted(steps, key=lambda step: (sizes[step.number] < large, -step.number)):
         fields = models.load(store, step.matching.model).fields
         if not fields or any(model.fields == fields for model in models.in_use(store)):

@@ -35,7 +35,7 @@ def remove(store: Store, step: Step, name: str, ids: Any) -> None:
     _erase(store, gone)
     # A file's hash could confirm a guess at its records, and would bar adding it again.
     for delivery in (one for one in store.deliveries if one.source == step.source):
-        delivery.sha256 = ""
+        delivery.identity = ""
         store.save(delivery)
 
 

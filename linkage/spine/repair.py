@@ -110,8 +110,8 @@ def doubtful_links(store: Store, step: int | None = None) -> Ints:
         "cross join versions first on first.version = a "
         "cross join versions second on second.version = b "
         f"where class = {POSSIBLE} and not (first.withdrawn or second.withdrawn) "
-        "and links.step = coalesce(?, links.step) order by probability desc, a, b",
-        step,
+        "and links.step between ? and ? order by probability desc, a, b",
+        *((step, step) if step else (1, len(store.steps))),
     )
     keys = pair_keys(*np.sort([ours, theirs], axis=0))
     judged = pair_keys(*np.sort(VerdictLog.read(store).standing().entities, axis=0))

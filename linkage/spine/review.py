@@ -10,7 +10,7 @@ import pyarrow as pa
 from linkage.arrays import Ints, pair_keys
 from linkage.mode import Mode
 from linkage.record_keys import RecordKeys
-from linkage.review.verdicts import Verdicts
+from linkage.review.verdicts import MATCH, UNSURE, Verdicts
 from linkage.spine import records, verdicts
 from linkage.spine.database import LISTED, Database, as_list
 from linkage.spine.explain import explain
@@ -33,7 +33,7 @@ class SpineMaterial:
         self.inputs: Sequence[Any] = [self.folder / SPINE_FILE]
         with database.reading() as store:
             catalog, self._verdicts = store.catalog, VerdictLog.read(store).standing()
-            self._doubts = doubtful_links(store)
+            self._doubts, self._applied = doubtful_links(store), catalog.last_verdict
             sources = ((catalog.source_number(source), id) for source, id in named)
             more = [records.record_with(store, s, id) or 0 for s, id in sources if s is not None]
             wanted = np.concatenate([*self._doubts, *self._verdicts.records, np.array(more, int)])
@@ -70,7 +70,10 @@ class SpineMaterial:
     def standing(self) -> Verdicts:
         log = self._verdicts
         rows_a, rows_b = self._rows(log.records)
-        return Verdicts(self.roster, rows_a, rows_b, log.classes, log.reviewers.tolist(), 0)
+        # A match that other verdicts have kept from joining its entities needs a second look.
+        refused = (log.classes == MATCH) & ~log.together & (log.numbers <= self._applied)
+        classes = np.where(refused, UNSURE, log.classes)
+        return Verdicts(self.roster, rows_a, rows_b, classes, log.reviewers.tolist(), 0)
 
     def record(self, rows_a: Ints, rows_b: Ints, classes: Ints, reviewers: list[str]) -> None:
         with self.database.writing() as store:

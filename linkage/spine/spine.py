@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from linkage.blocking import one_blas_thread
+from linkage.engine import threads_if
 from linkage.errors import InputError, suggest
 from linkage.job import Job
 from linkage.read import Source, held
@@ -86,9 +87,7 @@ class Spine:
         many
             Whether the delivery may hold an entity several times. By default its data tells.
         """
-        source, earlier = self._source(source)
-        settings = Job.load(earlier if job is None else job, id=id, many=many).of_first_input()
-        delivery = Delivery.read(held(records), source, settings)
+        delivery = self._read(held(records), source, job, id=id, many=many)
         with self.database.writing(create=True) as store:
             if step := delivery.already_in(store):
                 return _nothing_new(store, step)
@@ -150,7 +149,7 @@ class Spine:
         self, queries: Any, k: int = 5, expected: float = 0.5, *, job: JobLike = None
     ) -> pa.Table:
         """`search`, as an Arrow table."""
-        with self.database.reading() as store:
+        with self.database.reading() as store, threads_if(not isinstance(queries, Mapping)):
             return lookup.search(store, queries, k, expected, Job.load(job).of_first_input())
 
     def explain(self, a: object, b: object, *, values: bool = False) -> Explanation:
@@ -296,15 +295,17 @@ class Spine:
             return f"Spine of {store.steps[-1].entities:,} entities from {sources}"
         return "Spine with no delivery yet"
 
-    def _source(self, name: str) -> tuple[str, Job | None]:
-        """The name as the spine spells it, and the source's last job."""
-        name = name.strip() if isinstance(name, str) else ""
+    def _read(self, data: Any, name: str, job: JobLike, **settings: Any) -> Delivery:
+        """Before the spine is locked or made. A known source keeps its spelling and its job."""
+        name, id_columns = str(name).strip(), []
         if not name or ":" in name or not name.isprintable():
             raise InputError("A source needs a name, on one line and with no colon in it.")
         with suppress(NoSpineError), self.database.reading() as store:
+            id_columns = store.id_columns
             if (number := store.catalog.source_number(name)) is not None:
-                return store.catalog.sources[number].name, store.catalog.sources[number].job
-        return name, None
+                known = store.catalog.sources[number]
+                name, job = known.name, known.job if job is None else job
+        return Delivery.read(data, name, Job.load(job, **settings).of_first_input(), id_columns)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Versions of records. A record has one for each delivery that brought or corrected it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkage.arrays import Ints, Mask, firsts, pair_keys
-from linkage.clean.column import Column, content_hashes
+from linkage.clean.column import Column, content_hashes, without_blanks
 from linkage.clean.records import Records
 from linkage.job import Field
 from linkage.spine.catalog import Step
@@ -18,7 +18,7 @@ from linkage.spine.database import LISTED, Store, as_list
 
 SEPARATOR = "\x1f"  # Between the cleaned values of a version.
 UNPLACED = 0  # The entity of a version that has yet to be matched.
-BATCH = 200_000
+BATCH, RUN = 200_000, 20  # Versions that are read at once: at most, and in a sample.
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,7 @@ class Versions:
         # A version lacks the fields that the spine gained after it was stored.
         padded = pc.binary_join_element_wise(self.cleaned, SEPARATOR * len(self.fields), "")
         lists = pc.split_pattern(padded, SEPARATOR, max_splits=len(self.fields))
-        values = lists.flatten()
-        values = pc.if_else(pc.equal(values, ""), None, values)
+        values = without_blanks(lists.flatten())
         starts = np.arange(len(self)) * (len(self.fields) + 1)
         return {name: Column.of(values.take(starts + at)) for at, name in enumerate(self.fields)}
 
@@ -97,6 +96,11 @@ class Versions:
         order = np.lexsort((-self.numbers, self.entities))
         chosen = self[order[firsts(self.entities[order])]]
         return chosen[np.argsort(content_hashes([Column.of(chosen.cleaned)]), kind="stable")]
+
+    def swapped(self, first: str, second: str) -> "Versions":
+        """With two fields' values in each other's place."""
+        columns = self.columns | {first: self.columns[second], second: self.columns[first]}
+        return replace(self, cleaned=joined(columns, self.fields, len(self)))
 
     def as_records(self, fields: dict[str, Field]) -> Records:
         columns = {name: self.columns[name] for name in fields}
@@ -132,9 +136,11 @@ def random_sample(store: Store, size: int) -> Versions:
     random = np.random.default_rng(store.catalog.job.seed)
     if last <= size:
         return Versions.where(store, "entity and not withdrawn")
-    # A draw that falls where records were removed takes the next version.
-    query = (
-        "version in (select (select version from versions where version >= value "
-        "order by version limit 1) from json_each(?)) and entity and not withdrawn"
-    )
-    return Versions.where(store, query, as_list(np.sort(random.choice(last, size, replace=False))))
+    # Deliveries are stored shuffled, so neighbours are strangers, and are quick to read together.
+    # A draw that falls where records were removed takes the next versions.
+    starts = random.choice(last // RUN, size // RUN, replace=False) * RUN + 1
+    query = f"""entity and not withdrawn and version in (
+        select version from json_each(?) cross join versions
+        on version in (select version from versions where version >= value limit {RUN})
+    )"""
+    return Versions.where(store, query, as_list(np.sort(starts)))

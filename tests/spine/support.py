@@ -52,7 +52,8 @@ def content(folder):
 
 def assert_sound(spine):
     """The index is what a rebuild would give, and the log leads from every past id to today's."""
-    tables = "select * from blocks", "select * from frequencies"
+    entries = " union all ".join(f"select * from blocks_{level}" for level in range(4))
+    tables = f"{entries} order by 1", "select * from frequencies"
     with spine.database.writing(commit=False) as store:
         kept = [*map(store.rows, tables)]
         index.rebuild(store)

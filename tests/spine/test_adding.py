@@ -7,6 +7,7 @@ import linkage
 from benchmarks.deliveries import deliveries, pair_errors, truth_of
 from benchmarks.make_population import observe
 from linkage import InputError, Spine
+from linkage.spine import blocks
 from tests.spine.support import BRIDGE, MARRIED, OSWIN, ZELDA, assert_sound, content, ids, records
 
 
@@ -22,7 +23,10 @@ def test_year_by_year_is_nearly_as_good_as_at_once(data, tmp_path):
     assert sum(pair_errors(spine.entities(), truth)[:2]) <= 1.25 * 80 + 15
 
 
-def test_twenty_deliveries_do_not_drift(tmp_path):
+def test_twenty_deliveries_do_not_drift(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        blocks, "CAPACITIES", (10**4, 3 * 10**4, 10**5, np.inf)
+    )  # So that they fill.
     frames = [*deliveries(1000, 20, seed=2)]
     spine, truth, rates = Spine(tmp_path / "spine"), truth_of(frames), []
     for year, frame in enumerate(frames):
@@ -150,7 +154,7 @@ def test_a_delivery_unlike_the_others_is_flagged(spine, years):
 @pytest.mark.parametrize(
     ("delivery", "source", "message"),
     [
-        (records(x=ZELDA)[:0], "a", "has 0 records"),
+        (records(x=ZELDA)[:0], "a", "has no records"),
         (records(x=ZELDA), "a:b", "no colon"),
         (records(x={"colour": "red"}, y={"colour": "blue"}), "a", "no column that identifies"),
         (pd.concat([records(x=ZELDA)] * 2), "a", "repeated"),
@@ -171,3 +175,11 @@ def test_a_spine_can_start_with_one_record(tmp_path, years):
     false, missed, true = pair_errors(spine.entities(), truth_of(years))
     assert false <= 2 and missed < 0.02 * true
     assert_sound(spine)
+
+
+def test_an_id_column_is_known_from_earlier_deliveries(spine):
+    spine.add(records(a=ZELDA).rename(columns={"id": "ref"}), "a", id="ref")
+    spine.add(records(b=ZELDA).rename(columns={"id": "REF"}), "b")
+    spine.add(records(c=ZELDA).set_index("id").rename_axis(None), "c")
+    spine.add(records(d=ZELDA).set_index("id").rename_axis(None), "c")
+    assert len({ids(spine)[id] for id in "abcd"}) == 1

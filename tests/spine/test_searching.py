@@ -46,7 +46,7 @@ def test_a_vague_query_finds_those_who_fit(spine, years):
     postcode = years[0].postcode.mode()[0]
     found = spine.search({"postcode": postcode}, k=7)
     assert len(found) == 7 and "match" not in {*found["class"]}
-    assert spine.search({"surname": "Xyzzyq"}).register_id.isna().all()
+    assert spine.search({"postcode": "ZZ"}).register_id.isna().all()
 
 
 def test_a_misspelt_column_is_refused(spine):
