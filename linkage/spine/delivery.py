@@ -20,7 +20,7 @@ from linkage.read.frames import is_pandas
 from linkage.record_keys import file_identity
 from linkage.search.queries import read_with_any_id
 from linkage.spine import first, index, models, pairing, passes
-from linkage.spine.catalog import ColumnMap, SourceEntry, Step
+from linkage.spine.catalog import SourceEntry, Step
 from linkage.spine.cleaning import clean, without_stock_values
 from linkage.spine.database import Store
 from linkage.spine.matching import Matcher
@@ -84,13 +84,15 @@ class Delivery:
         if starting := index.entity_count(store) == 0:
             first.forget_fields(store)
         self._take_settings(store, step)
-        gained = self._map_columns(store, step)
+        found = pairing.pair(store, records, self.name, self.job)
+        step.map = pairing.adopt(store, found)
+        step.notes += found.notes
         columns = catalog.maps[step.map]
         cleaned = clean(records, columns, self.job, step.notes)
         cleaned = cleaned if starting else without_stock_values(store, cleaned)
         step.missing = {n: float(np.mean(cleaned[n].codes < 0)) for n in columns.compared}
         self._store(store, step, joined(cleaned, [*catalog.fields], len(records.ids)))
-        if gained:
+        if found.gained:
             index.rebuild(store)
         match(store, step)
 
@@ -110,17 +112,6 @@ class Delivery:
             catalog.sources.append(SourceEntry(name=self.name, job=own))
         else:
             catalog.sources[number].job = own
-
-    def _map_columns(self, store: Store, step: Step) -> bool:
-        """Whether the earlier records have gained a field."""
-        known = pairing.known_map(store, self.records, self.name)
-        if known is not None and _as_the_job_says(store.catalog.maps[known], self.job):
-            step.map = known
-            return False
-        found = pairing.pair(store, self.records, self.job)
-        step.map = pairing.adopt(store, found)
-        step.notes += found.notes
-        return bool(found.gained)
 
     def _store(self, store: Store, step: Step, cleaned: pa.StringArray) -> None:
         """In an order that owes nothing to the rows, and which new entities' ids then follow."""
@@ -197,17 +188,15 @@ def match(store: Store, step: Step) -> None:
             '[fields.NAME], with columns = ["HEADER"].'
         )
     passes.keep_planned(store, delivery, shared)
-    model = models.for_delivery(store, delivery, shared, step.many, step.notes)
-    Matcher(store, step, model, delivery).run()
+    many = expects_repeats(store, step)
+    model = models.for_delivery(store, delivery, shared, many, step.notes)
+    Matcher(store, step, model, delivery, many).run()
 
 
-def _as_the_job_says(columns: ColumnMap, job: Job) -> bool:
-    used = {name: [*map(str.casefold, f.columns_in(0))] for name, f in columns.fields.items()}
-    ignored = {header.strip().casefold() for header in job.ignore}
-    return all(
-        used.get(name) == [*map(str.casefold, field.columns_in(0))]
-        for name, field in job.fields.items()
-    ) and all(map(ignored.isdisjoint, used.values()))
+def expects_repeats(store: Store, step: Step) -> bool | None:
+    """As the user says; or else yes, if the source has had them. None leaves it to the data."""
+    earlier = (one for one in store.steps[: step.number - 1] if one.source == step.source)
+    return any(one.matching.repeats for one in earlier) or None if step.many is None else step.many
 
 
 def _earlier_records(

@@ -76,7 +76,7 @@ def _column_map(store: Store, source: Source, job: Job, strict: bool) -> ColumnM
                 columns.codes |= {name: earlier.codes[name]} if name in earlier.codes else {}
     known = {header.casefold() for earlier in catalog.maps for header in earlier.headers}
     if job.fields or (not headers <= known | by_name.keys() and len(source.ids) >= LEAST_TO_PAIR):
-        paired = pairing.pair(store, source, job).columns
+        paired = pairing.pair(store, source, "", job).columns
         columns.fields |= {n: field for n, field in paired.fields.items() if n in catalog.fields}
         columns.codes |= paired.codes
     used = {header for field in columns.fields.values() for header in field.columns_in(0)}

@@ -39,6 +39,7 @@ class Matcher:
     step: Step
     model: SpineModel
     delivery: Versions
+    many: bool | None  # Whether it is known to hold entities more than once.
 
     def run(self) -> None:
         store, step, model, delivery = self.store, self.step, self.model, self.delivery
@@ -47,7 +48,7 @@ class Matcher:
             store, model, delivery, pairs, self._surely(pairs), self._duplicates.arriving
         )
         within = self._duplicates.grouped(self._surely(pairs))
-        groups, repeats = within.groups, step.many or within.share > LEAST_SHARE
+        groups, repeats = within.groups, self.many or within.share > LEAST_SHARE
         pairs = pairs.renamed(groups[pairs.owners], pairs.entities, model)
         shift = self._shift(pairs, within.count, repeats)
         prior = model.prior
@@ -88,7 +89,7 @@ class Matcher:
 
     @cached_property
     def _duplicates(self) -> Duplicates:
-        return Duplicates(self.store, self.model, self.delivery, self.step.many)
+        return Duplicates(self.store, self.model, self.delivery, self.many)
 
     @cached_property
     def _previous(self) -> Ints:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from linkage.api import Run
 from linkage.classify.electre_tri import Sorter
@@ -119,19 +120,26 @@ def for_delivery(
 def learn(
     store: Store, delivery: Versions, fields: list[str], many: bool | None
 ) -> SpineModel | None:
-    """Link the delivery to the spine as two files, and keep the model if it has enough links."""
+    """Link the delivery to the spine as files, and keep the model if it has enough links."""
     if len(examples := delivery[:EXAMPLES]) < ENOUGH_LINKS:
         return None
     spine = _around(store, examples, leaving_out=examples.steps[0])
     if len(spine) < ENOUGH_LINKS:
         return None
     tables = [pa.table({n: side.columns[n].texts() for n in fields}) for side in (spine, examples)]
+    labels = _labels(store, spine, examples)
+    if many and any(
+        step.matching.repeats for step in store.deliveries if step.number != examples.steps[0]
+    ):
+        # Neither side is free of duplicates, so no rival shows what a nonmatch is like.
+        tables = [pa.concat_tables(tables)]
+        labels = labels and labels.set_column(1, "id_b", pc.add(labels["id_b"], len(spine)))
     address = store.catalog.job.household
     job = job_for(store, fields).completed(
         repeats=None if many is None else [False, many],
         household=address and [name for name in address if name in fields],
     )
-    run = run_on_excerpt(tables, job, _unread(store, spine), _labels(store, spine, examples))
+    run = run_on_excerpt(tables, job, _unread(store, spine), labels)
     links = run.counts()["match"]
     return save(store, run, links, fields) if links >= ENOUGH_LINKS else None
 

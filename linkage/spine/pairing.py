@@ -39,56 +39,36 @@ class Pairing:
     notes: list[str] = field(default_factory=list)
 
 
-def known_map(store: Store, source: Source, name: str) -> int | None:
-    """An earlier map with these headers, if they still seem to mean the same."""
-    headers = [header.casefold() for header in _headers(source)]
-    # The source's own map comes first, and otherwise the latest.
-    for step in sorted(store.deliveries, key=lambda s: (s.source != name, -s.number)):
-        columns = store.catalog.maps[step.map] if step.versions[1] else ColumnMap(headers=[])
-        if columns.fields and [*map(str.casefold, columns.headers)] == headers:
-            return step.map if _still_holds(store, columns, source) else None
-    return None
-
-
-def _still_holds(store: Store, columns: ColumnMap, source: Source) -> bool:
-    if any(len(source.columns[source.header(header)].values) for header in columns.blank):
-        return False
-    if any(
-        script not in (columns.scripts.get(name), None)
-        for name, script in _scripts(columns, source).items()
-    ):
-        return False
-    if len(source.ids) >= FEW and (
-        index.entity_count(store) < FEW
-        # An age means another year of birth in each year.
-        or any(field.layout(0).form == "age" for field in columns.fields.values())
-    ):
-        return False
-    categories = {name: field for name, field in columns.fields.items() if field.type.categorical}
-    cleaned = clean(source, columns.model_copy(update={"fields": categories}), Job(), [])
-    for name, column in cleaned.items():
-        keys = index.value_keys(name, column)
-        held = index.frequencies(store, keys).of(keys) > 0
-        if 2 * column.counts[held].sum() < column.counts.sum():
-            return False
-    return True
-
-
-def pair(store: Store, source: Source, job: Job) -> Pairing:
+def pair(store: Store, source: Source, name: str, job: Job) -> Pairing:
     """Nothing is written. The job's `fields` say which columns are which of the spine's fields."""
+    familiar = _familiar_map(store, source, name)
+    kept = _still_holding(store, familiar, source, job)
+    filled = (
+        h
+        for h in familiar.blank
+        if h in kept.headers and len(source.columns[source.header(h)].values)
+    )
+    if (
+        kept.fields
+        and kept == familiar
+        and job.fields.keys() <= kept.fields.keys()
+        and not any(filled)
+    ):
+        return Pairing(familiar)
     evidence = without_columns(source, job.ignore)
     alone = infer_fields(Cleaner([source], job), notes := list[str]())
-    pairing = _paired(store, evidence, job, alone, None)
+    pairing = _paired(store, evidence, job, alone, kept, None)
     if pairing.columns.fields and store.catalog.last_version > REFERENCE:
         # Columns are best paired on linked records, and a first pairing can find those.
-        pairing = _paired(store, evidence, job, alone, _near(store, source, pairing.columns, job))
+        near = _near(store, source, pairing.columns, job)
+        pairing = _paired(store, evidence, job, alone, kept, near)
     columns, catalog = pairing.columns, store.catalog
-    used = {header for one in columns.fields.values() for header in one.columns_in(0)}
-    for name, one in alone.items():
-        if name not in columns.fields and name in job.fields:
-            columns.fields[name] = _like(catalog.fields.get(name, one), one)
-        elif used.isdisjoint(one.columns_in(0)):
-            columns.fields[unused_name(name, {*catalog.fields, *columns.fields})] = one
+    used = {header for one in columns.fields.values() for header in _columns(one)}
+    for label, one in alone.items():
+        if label not in columns.fields and label in job.fields:
+            columns.fields[label] = _like(catalog.fields.get(label, one), one)
+        elif used.isdisjoint(_columns(one)):
+            columns.fields[unused_name(label, {*catalog.fields, *columns.fields})] = one
             if catalog.fields:
                 pairing.notes.append(f"No earlier source has {' + '.join(one.columns_in(0))}.")
     pairing.notes += notes * (not catalog.fields)
@@ -96,6 +76,49 @@ def pair(store: Store, source: Source, job: Job) -> Pairing:
     columns.blank = [h for h in columns.headers if len(source.columns[h].values) == 0]
     columns.scripts = _scripts(columns, source)
     return pairing
+
+
+def _familiar_map(store: Store, source: Source, name: str) -> ColumnMap:
+    """The source's last map, or the latest with just these headers; or else an empty one."""
+    headers, maps = _folded(_headers(source)), store.catalog.maps
+
+    def familiarity(step: Step) -> tuple[bool, bool, int]:
+        return _folded(maps[step.map].headers) == headers, step.source == name, step.number
+
+    steps = [step for step in store.deliveries if step.versions[1] and any(familiarity(step)[:2])]
+    return maps[max(steps, key=familiarity).map] if steps else ColumnMap(headers=[])
+
+
+def _still_holding(store: Store, familiar: ColumnMap, source: Source, job: Job) -> ColumnMap:
+    """The map, less the fields whose columns are gone or seem to mean something else now."""
+    headers, many = _headers(source), len(source.ids) >= FEW
+    usable = {*_folded(headers)} - {*_folded(job.ignore)}
+    named = {header: name for name, one in job.fields.items() for header in _columns(one)}
+
+    def holds(name: str, one: Field) -> bool:
+        if not usable >= {*_columns(one)} or (many and index.entity_count(store) < FEW):
+            return False
+        if name in job.fields and _columns(job.fields[name]) != _columns(one):
+            return False
+        if not is_suffix(one) and any(named.get(header, name) != name for header in _columns(one)):
+            return False
+        alone = familiar.model_copy(update={"fields": {name: one}})
+        if one.type.categorical:
+            (column,) = clean(source, alone, Job(), []).values()
+            keys = index.value_keys(name, column)
+            return (
+                2 * column.counts[index.frequencies(store, keys).of(keys) > 0].sum() >= column.total
+            )
+        scripts = {_scripts(alone, source).get(name), familiar.scripts.get(name)} - {None}
+        # An age means another year of birth in each year.
+        return len(scripts) < 2 and not (many and one.layout(0).form == "age")
+
+    fields = {name: one for name, one in familiar.fields.items() if holds(name, one)}
+    codes = {name: codes for name, codes in familiar.codes.items() if name in fields}
+    headers = familiar.headers if _folded(familiar.headers) == _folded(headers) else headers
+    return familiar.model_copy(
+        update={"headers": headers, "fields": fields, "codes": codes}, deep=True
+    )
 
 
 def adopt(store: Store, pairing: Pairing) -> int:
@@ -115,10 +138,16 @@ def adopt(store: Store, pairing: Pairing) -> int:
 
 
 def _paired(
-    store: Store, source: Source, job: Job, alone: dict[str, Field], near: Versions | None
+    store: Store,
+    source: Source,
+    job: Job,
+    alone: dict[str, Field],
+    kept: ColumnMap,
+    near: Versions | None,
 ) -> Pairing:
-    """Hold the delivery against the largest earlier one of each column map."""
-    pairing, largest = Pairing(ColumnMap(headers=[])), dict[int, Step]()
+    """Hold the delivery's other columns against the largest earlier delivery of each column map."""
+    pairing, largest = Pairing(kept.model_copy(deep=True)), dict[int, Step]()
+    settled = {header for one in kept.fields.values() for header in _columns(one)}
     for step in sorted(store.deliveries, key=lambda step: step.versions[0] - step.versions[1]):
         if step.map not in largest and len(numbers := _reference(store, step, near)):
             largest[step.map] = step
@@ -127,7 +156,8 @@ def _paired(
             unused = [h for h in earlier.headers if h.casefold() not in used]
             reference = without_columns(stored_source(store, step, numbers), unused)
             for name, both in _inferred(reference, source, earlier, job, alone).items():
-                _take(store, pairing, step.map, name, both, [reference, source])
+                if settled.isdisjoint(_folded(both.columns_in(1))):
+                    _take(store, pairing, step.map, name, both, [reference, source])
     return pairing
 
 
@@ -255,8 +285,12 @@ def _like(stored: Field, own: Field) -> Field:
     return stored.model_copy(update={"columns": own.columns_in(0), "files": files})
 
 
+def _folded(headers: list[str]) -> list[str]:
+    return [header.strip().casefold() for header in headers]
+
+
 def _columns(one: Field) -> list[str]:
-    return [header.casefold() for header in one.columns_in(0)]
+    return _folded(one.columns_in(0))
 
 
 def _same_columns(a: Field, b: Field) -> bool:

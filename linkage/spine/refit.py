@@ -3,7 +3,7 @@
 from linkage.errors import InputError
 from linkage.spine import identifiers, index, models, repair
 from linkage.spine.database import Store
-from linkage.spine.delivery import match
+from linkage.spine.delivery import expects_repeats, match
 from linkage.spine.identifiers import Members
 from linkage.spine.versions import UNPLACED, Versions
 
@@ -51,7 +51,7 @@ def _fit_again(store: Store, notes: list[str]) -> None:
         if not fields or any(model.fields == fields for model in models.in_use(store)):
             continue
         examples = Versions.of_step(store, step, models.EXAMPLES)
-        if model := models.learn(store, examples, fields, step.many):
+        if model := models.learn(store, examples, fields, expects_repeats(store, step)):
             notes.append(
                 f"The model for {', '.join(fields)} was learned from {model.links:,} links of "
                 f"step {step.number}, {step.source}."
