@@ -190,7 +190,7 @@ def match(store: Store, step: Step) -> None:
     passes.keep_planned(store, delivery, shared)
     many = expects_repeats(store, step)
     model = models.for_delivery(store, delivery, shared, many, step.notes)
-    Matcher(store, step, model, delivery, many).run()
+    Matcher(store, model, delivery, many).run(step)
 
 
 def expects_repeats(store: Store, step: Step) -> bool | None:

@@ -85,6 +85,9 @@ class Merger:
             entity = self._into[entity]
         return entity
 
+    def all_kept(self, entities: Ints) -> Ints:
+        return np.fromiter(map(self.kept, entities.tolist()), np.int64, len(entities))
+
     def forbids(self, a: int, b: int) -> bool:
         return self.kept(b) in map(self.kept, self._parted.get(self.kept(a), ()))
 
