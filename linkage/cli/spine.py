@@ -32,6 +32,9 @@ def add(
     one_to_one: Annotated[
         bool, Option("--one-to-one", help="It holds none twice. Without either, the data tells.")
     ] = False,
+    again: Annotated[
+        bool, Option("--again", help="Take a file once more, to undo later corrections.")
+    ] = False,
 ) -> None:
     """Add a delivery. The first one starts the spine."""
     if many and one_to_one:
@@ -39,7 +42,8 @@ def add(
     from linkage.spine import Spine
 
     with Spine(spine) as opened:
-        step = opened.add(file, source, id=id, job=job, many=False if one_to_one else many or None)
+        repeats = False if one_to_one else many or None
+        step = opened.add(file, source, id=id, job=job, many=repeats, again=again)
     report(step)
     if step.possible:
         typer.echo(f"To settle the doubtful links, run: linkage review {spine}")
@@ -91,8 +95,10 @@ def refit(
     changes: Annotated[Path | None, Option(help="List every change in this CSV file.")] = None,
 ) -> None:
     """Show what new models would change."""
-    if changes and changes.suffix.lower() != ".csv":
-        raise InputError(f"{changes}: give a file name that ends in .csv.")
+    if changes and (
+        changes.suffix.lower() != ".csv" or changes.exists() or not changes.parent.is_dir()
+    ):
+        raise InputError(f"{changes}: name a new .csv file, in a folder that exists.")
     from linkage.spine import Spine
     from linkage.store.tables import write_table
 

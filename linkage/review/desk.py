@@ -13,7 +13,7 @@ from linkage.review.verdicts import MATCH, UNDO, Verdicts
 
 QUEUES = ("all", "sample", "possible", "teach", "unsure")
 HOLD_SECONDS = 15 * 60
-OPEN = -1  # The class of a pair that has no verdict.
+OPEN, ERASED = -1, -2  # The class of a pair that has no verdict, and of one that lost a record.
 
 
 class Desk:
@@ -53,7 +53,8 @@ class Desk:
 
     def take(self, seat: str) -> int | None:
         """The seat's pair: the one that it has, or else the first that no other seat holds."""
-        if seat not in self.held:
+        while seat not in self.held or not self.holds(seat, self.held[seat][0]):
+            self.leave(seat)
             recent = time.monotonic() - HOLD_SECONDS
             busy = np.array([pair for pair, since in self.held.values() if since > recent], int)
             free = np.flatnonzero(self.waiting() & ~self._rivals_of(busy))
@@ -63,7 +64,7 @@ class Desk:
         return self.held[seat][0]
 
     def holds(self, seat: str, pair: int) -> bool:
-        return seat in self.held and self.held[seat][0] == pair
+        return seat in self.held and self.held[seat][0] == pair and self._is_there(pair)
 
     def leave(self, seat: str) -> None:
         self.held.pop(seat, None)
@@ -78,6 +79,8 @@ class Desk:
 
     def undo(self, seat: str, reviewer: str) -> bool:
         """Withdraw the reviewer's last verdict, if there is one, and give the seat that pair."""
+        while self.history[reviewer] and not self._is_there(self.history[reviewer][-1]):
+            self.history[reviewer].pop()
         if not self.history[reviewer]:
             return False
         pair = self.history[reviewer][-1]
@@ -105,6 +108,11 @@ class Desk:
             case "unsure":
                 return [queues.unsettled(standing, material.mode)]
         raise InputError(f"There is no queue {name!r}. {suggest(name, QUEUES)}")
+
+    def _is_there(self, pair: int) -> bool:
+        if not self.material.has(self.rows_a[pair], self.rows_b[pair]):
+            self.classes[pair] = ERASED
+        return bool(self.classes[pair] != ERASED)
 
     def _hold(self, seat: str, pair: int) -> None:
         self.held = {other: held for other, held in self.held.items() if held[0] != pair}

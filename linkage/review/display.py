@@ -38,9 +38,11 @@ def pair_view(material: Material, a: int, b: int, blind: bool) -> dict[str, Any]
         rivals = [] if blind else material.rivals(row, other)[:MAX_RIVALS]
         title, company = material.company(row)
         around = {
-            "rivals": [_record(material, rival, row) for rival in rivals],
+            "rivals": [_record(material, rival, row) for rival in filter(material.has, rivals)],
             "title": title,
-            "company": [_record(material, member, member) for member in company],
+            "company": [
+                _record(material, member, member) for member in filter(material.has, company)
+            ],
         }
         sides.append(_record(material, row, other) | around)
     return {"fields": material.values.column_names, "sides": sides, "blind": blind}

@@ -32,6 +32,9 @@ class Material(Protocol):
     def values(self) -> pa.Table:
         """By row, the fields as they were written."""
 
+    def has(self, *rows: int) -> bool:
+        """Whether these records are still there. A spine's can be erased during a review."""
+
     def sample(self) -> Ints:
         """The pairs that are reviewed blind."""
 

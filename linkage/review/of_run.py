@@ -30,6 +30,9 @@ class RunMaterial:
     def values(self) -> pa.Table:
         return field_values(self.run)
 
+    def has(self, *rows: int) -> bool:
+        return True
+
     def sample(self) -> Ints:
         return queues.sampled(self.run, self.folder)
 

@@ -87,12 +87,14 @@ class EntityPairs:
         context = Context(roster.starts, Mode((repeats, False)))
         return context.rivals(pairs.left, pairs.right, log_odds).probability
 
-    def against_rivals(self, model: SpineModel, shift: float, repeats: bool) -> Links:
+    def against_rivals(self, model: SpineModel, shift: Floats | float, repeats: bool) -> Links:
         """The linker's last stages. An owner has one entity, and without `repeats` vice versa."""
         roster, pairs = self._as_two_files
-        context = Context(roster.starts, Mode((repeats, False)), shift=shift)
+        context = Context(roster.starts, Mode((repeats, False)))
         vectors = stages.ComparisonVectors(roster, context, Known.none(), pairs)
-        scores = stages.score(vectors, model.sorter, "electre", self.own)
+        shifts = np.asarray(shift, np.float32)
+        scores = stages.score(vectors, model.sorter, "electre", self.own + shifts)
+        scores = replace(scores, own=self.own, context=scores.context + shifts)
         decided = stages.resolve(stages.classify(vectors, model.sorter, "electre", scores))
         assigned = decided.decisions.assignments
         return Links(self.compared, self.own, scores.context, assigned["class"], assigned["reason"])

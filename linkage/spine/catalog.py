@@ -59,6 +59,7 @@ class Matching(Stored):
     prior: float = 0  # The log-odds that a record is of a given free entity, before its values.
     prior_within: float = 0  # The same for two records of the delivery.
     repeats: bool = False  # Whether the delivery holds entities more than once.
+    new_ids: bool = False  # Whether its source sends known entities under new ids.
 
 
 class Step(Stored):
@@ -98,9 +99,10 @@ class Step(Stored):
 
     def __str__(self) -> str:
         done = {
-            "add": f"Added {self.records:,} records of {self.source}: {self.linked:,} joined an "
-            f"entity, {self.corrected:,} were corrections and {self.unchanged:,} were unchanged",
-            "remove": f"Erased {self.records:,} records of {self.source}",
+            "add": f"Records of {self.source}: {self.records:,}. "
+            f"Joined an entity: {self.linked:,}. Corrections: {self.corrected:,}. "
+            f"Unchanged: {self.unchanged:,}",
+            "remove": f"Records of {self.source} erased: {self.records:,}",
             "review": "Applied the verdicts",
             "refit": "Fitted the models again, and linked every delivery anew",
         }

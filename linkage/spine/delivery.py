@@ -18,11 +18,13 @@ from linkage.job import Job
 from linkage.read import source_name
 from linkage.read.frames import is_pandas
 from linkage.record_keys import file_identity
+from linkage.repeats import LEAST_SHARE
 from linkage.search.queries import read_with_any_id
 from linkage.spine import first, index, models, pairing, passes
 from linkage.spine.catalog import SourceEntry, Step
 from linkage.spine.cleaning import clean, without_stock_values
 from linkage.spine.database import Store
+from linkage.spine.duplicates import Duplicates
 from linkage.spine.matching import Matcher
 from linkage.spine.versions import BATCH, UNPLACED, Versions, joined
 
@@ -128,6 +130,8 @@ class Delivery:
             entry.numbered = 0
         else:  # Row numbers name no record of an earlier file.
             ids = pa.array(np.arange(len(ids)) + entry.numbered + 1).cast(pa.string())
+            if entry.numbered:
+                step.notes.append("The file has no ids, so every record of it counts as new.")
             entry.numbered += len(ids)
         headers = [self.records.header(header) for header in catalog.maps[step.map].headers]
         order = np.lexsort([content_hashes([Column.of(texts)]) for texts in (ids, cleaned)])
@@ -189,8 +193,23 @@ def match(store: Store, step: Step) -> None:
         )
     passes.keep_planned(store, delivery, shared)
     many = expects_repeats(store, step)
-    model = models.for_delivery(store, delivery, shared, many, step.notes)
+    model = models.frozen(store, shared) or models.first_fit(
+        store,
+        delivery,
+        shared,
+        many if many is not None else _shows_repeats(store, delivery, shared),
+        step.notes,
+    )
     Matcher(store, model, delivery, many).run(step)
+
+
+def _shows_repeats(store: Store, delivery: Versions, fields: list[str]) -> bool | None:
+    """By a model that is at hand. One fitted without knowing it would take doubles for rivals."""
+    if not (at_hand := models.in_use(store)):
+        return None
+    examples = delivery[: models.WHOLE_SPINE]
+    duplicates = Duplicates(store, models.closest(at_hand, fields), examples, None)
+    return duplicates.grouped(examples.entities).count < (1 - LEAST_SHARE) * len(examples) or None
 
 
 def expects_repeats(store: Store, step: Step) -> bool | None:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkage.arrays import Ints, Mask, pair_keys
+from linkage.arrays import Floats, Ints, Mask, pair_keys
+from linkage.compare.vectors import Vectors
 from linkage.engine import in_chunks
 from linkage.repeats import LEAST_SHARE
 from linkage.resolve.context import LEAST_FREE, NEGLIGIBLE
@@ -75,19 +76,19 @@ class Duplicates:
         found = merge_groups(self._comparison, np.arange(count), (left[at], right[at]), shifts[at])
         return Grouped(*found, share, shift)
 
-    def _share(self, best: np.ndarray, entities: Ints) -> float:
-        """By EM on the sure duplicates alone, or each look-alike would make the next seem likelier.
+    def _share(self, best: Floats, entities: Ints) -> float:
+        """By EM on the sure doubles alone, or each look-alike would make the next seem likelier.
 
-        Only among people can a double be told from a look-alike. For other things, EM therefore
-        starts low, at the share of the records that the spine shows to be doubles.
+        Only among people can a double be told from a look-alike. For other things EM therefore
+        starts low, at the records that the spine shows to be doubles.
         """
         job, count = self.model.job, len(best)
-        usual = 0.5 if self.many else LEAST_SHARE  # It counts as one more record.
+        usual = 0.5 if self.many else LEAST_SHARE
         times = np.unique(entities[entities != UNPLACED], return_counts=True)[1]
         people = any(job.fields[name].type.anchors_person for name in job.anchors or [])
         doubled = count / 2 if people or self.many else times[times > 1].sum()
         for _ in range(EM_ROUNDS):
-            share = min((doubled + usual) / (count + 1), MOST_LINKED)
+            share = min((doubled + usual) / (count + 1), MOST_LINKED)  # `usual` is one more record.
             log_odds = best + self.model.shift(share, self._among)
             doubled = np.sum(log_odds >= self.model.sorter.thresholds[1])
         return float(share)
@@ -105,11 +106,9 @@ class Duplicates:
         self._copies = self._are_copies(*self._alike)
 
     def _are_copies(self, left: Ints, right: Ints) -> Mask:
-        """Equal in every field, by a chance of under 1% for anyone, and not a father and a son."""
-        contents, weights = self.delivery.contents, self.model.sorter.weights
-        copies = (contents[left] == contents[right]) & (not self.model.job.hides_namesakes)
+        copies = self.delivery.contents[left] == self.delivery.contents[right]
         vectors = self._comparison.pairs(left[copies], right[copies]).vectors
-        copies[copies] = weights.log_odds(vectors) - weights.prior > np.log(100 * self._among)
+        copies[copies] = beyond_chance(self.model, vectors, self._among)
         return copies
 
     def _blocked(self) -> Pairs:
@@ -130,3 +129,9 @@ class Duplicates:
         found = np.unique(np.concatenate(keys))
         left, right = found >> 32, found & 0xFFFFFFFF
         return left[left != right], right[left != right]
+
+
+def beyond_chance(model: SpineModel, vectors: Vectors, among: int) -> Mask:
+    """Whether equal records would be so for under 1% of people, and are not a father and a son."""
+    evidence = model.sorter.weights.baseline.log_odds(vectors) - model.prior
+    return (evidence > np.log(100 * among)) & (not model.job.hides_namesakes)

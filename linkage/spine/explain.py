@@ -10,7 +10,6 @@ from linkage.arrays import Ints, sigmoid
 from linkage.classify.assign import Scores, assign
 from linkage.classify.known import CLASSES, POSSIBLE, Known
 from linkage.compare.candidates import Candidates
-from linkage.compare.vectors import Vectors
 from linkage.mode import Mode
 from linkage.record_keys import RecordKeys
 from linkage.report import explain as report
@@ -23,7 +22,7 @@ from linkage.spine import index, models
 from linkage.spine.comparing import Compared, Comparison, Groups
 from linkage.spine.database import LISTED, Store, as_list
 from linkage.spine.identifiers import Members
-from linkage.spine.links import Links
+from linkage.spine.links import Links, stored_vector
 from linkage.spine.models import SpineModel
 from linkage.spine.records import names_of, values_of
 from linkage.spine.verdicts import VerdictLog
@@ -79,7 +78,7 @@ def _stored(
         return None
     left, right, step, number, sorted_as, reason, context, count, outcomes, _ = row
     model = models.load(store, number)
-    vectors = Vectors(model.sorter.weights.fields, np.frombuffer(outcomes, "<u2")[:, None])
+    vectors = stored_vector(model, outcomes)
     pair = Compared(np.array([left]), np.array([right]), np.array([count]), vectors)
     own = model.sorter.log_odds(vectors)
     return (

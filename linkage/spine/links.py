@@ -7,6 +7,7 @@ import numpy as np
 
 from linkage.arrays import Floats, Ints, Mask, sigmoid
 from linkage.classify.assign import SORTER
+from linkage.compare.vectors import Vectors
 from linkage.spine.comparing import Compared
 from linkage.spine.database import Store
 from linkage.spine.models import SpineModel
@@ -53,3 +54,7 @@ class Links:
             *(links.classes, links.reasons, sigmoid(links.log_odds), links.context),
             *(links.pairs.counts, map(bytes, outcomes)),
         )
+
+
+def stored_vector(model: SpineModel, outcomes: bytes) -> Vectors:
+    return Vectors(model.sorter.weights.fields, np.frombuffer(outcomes, "<u2")[:, None])

@@ -8,19 +8,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from linkage.arrays import Ints
+from linkage.arrays import Floats, Ints
 from linkage.classify.known import MATCH, NONMATCH
 from linkage.compare.vectors import EXACT
 from linkage.job import RESERVED_NAMES
-from linkage.repeats import LEAST_SHARE
+from linkage.repeats import LEAST_DOUBLES, LEAST_SHARE
 from linkage.resolve.context import LEAST_FREE, NEGLIGIBLE
 from linkage.spine import identifiers, index
 from linkage.spine.bridging import bridge
 from linkage.spine.candidates import RECORDS_AT_ONCE, EntityPairs, find_entities
 from linkage.spine.catalog import Matching, Step
 from linkage.spine.corrections import Corrections, previous_entities
-from linkage.spine.database import Store
-from linkage.spine.duplicates import EM_ROUNDS, MOST_LINKED, Duplicates, Grouped
+from linkage.spine.database import LISTED, Store, as_list
+from linkage.spine.duplicates import (
+    EM_ROUNDS,
+    MOST_LINKED,
+    Duplicates,
+    Grouped,
+    beyond_chance,
+)
 from linkage.spine.households import with_moves
 from linkage.spine.links import Links
 from linkage.spine.models import SpineModel
@@ -96,21 +102,56 @@ class Matcher:
         prior, prior_within = model.prior + shift, model.prior + within.shift
         return Matching(model=model.number, prior=prior, prior_within=prior_within, repeats=repeats)
 
+    def _shifts(self, step: Step, pairs: EntityPairs, corrections: Corrections) -> Floats:
+        """Each pair's prior, less the model's.
+
+        An entity that the source has under another id is taken, as by a twin who came last month,
+        unless the source often sends known people under new ids.
+        """
+        model, groups = self.model, corrections.groups
+        shifts = np.full(len(pairs), step.matching.prior - model.prior, np.float32)
+        new = np.setdiff1d(groups, groups[self._previous != UNPLACED])
+        taken = np.isin(pairs.owners, new) & np.isin(pairs.entities, self._held(step, pairs))
+        sure = taken & (pairs.own + shifts >= model.sorter.thresholds[1])
+        often = len(np.unique(pairs.owners[sure])) >= max(LEAST_DOUBLES, LEAST_SHARE * len(new))
+        step.matching.new_ids = often or any(one.matching.new_ids for one in self._earlier(step))
+        if not (self.many or step.matching.new_ids):
+            duplicate = model.shift(LEAST_SHARE / (len(new) + 1), self._size)
+            shifts[taken] = np.minimum(shifts[taken], duplicate)
+        vectors = pairs.compared.vectors
+        equal = (vectors.similarities([*model.job.fields]) == 1).all(axis=0)
+        shifts[equal & beyond_chance(model, vectors, self._size)] = self._highest_shift
+        return shifts
+
+    def _earlier(self, step: Step) -> list[Step]:
+        return [one for one in self.store.steps[: step.number - 1] if one.source == step.source]
+
+    def _held(self, step: Step, pairs: EntityPairs) -> Ints:
+        """Those of the pairs' entities that have a record of the step's source."""
+        if not self._earlier(step):
+            return pairs.entities[:0]
+        query = f"select entity from versions where entity in {LISTED} and +source = ?"
+        source = self.store.catalog.source_number(step.source)
+        return self.store.integers(query, as_list(np.unique(pairs.entities)), source)[0]
+
     def _decide(self, step: Step, pairs: EntityPairs, corrections: Corrections) -> None:
         """Class the pairs, and write the entities and the links."""
         store, model, groups = self.store, self.model, corrections.groups
-        shift, retired = step.matching.prior - model.prior, corrections.merger.retired
+        shift, retired = self._shifts(step, pairs, corrections), corrections.merger.retired
         links = pairs.against_rivals(model, shift, step.matching.repeats)
         matched, entities = links.classes == MATCH, np.full(len(groups), UNPLACED)
         entities[pairs.owners[matched]] = pairs.entities[matched]
         at_best = Links.sorted_by(model, pairs.compared, self._highest_shift).classes
         replaced = corrections.settle(entities, pairs[at_best != NONMATCH], step.source)
         step.linked = int(np.sum((entities[groups] != UNPLACED) & (self._previous == UNPLACED)))
+        step.notes += [
+            f"Corrections have made someone else of {replaced.sum():,} of the records."
+        ] * bool(replaced.any())
         step.agreeing = _agreement(links[matched])
 
         touched = np.concatenate([entities, self._previous, *retired.items()])
         with index.updating(store, touched[touched != UNPLACED]):
-            identifiers.merge(store, retired, "a new record matches both")
+            identifiers.merge(store, retired, "a delivered record matches both")
             alone = np.unique(groups[entities[groups] == UNPLACED])
             entities[alone] = identifiers.issue(store, len(alone))
             identifiers.place(store, self.delivery.numbers, entities[groups])

@@ -87,12 +87,14 @@ def closest(models: list[SpineModel], fields: list[str]) -> SpineModel:
     return max(models, key=lambda m: (len({*m.fields} & {*fields}), m.links > 0, -len(m.fields)))
 
 
-def for_delivery(
+def frozen(store: Store, fields: list[str]) -> SpineModel | None:
+    return next((model for model in in_use(store) if model.fields == fields and model.links), None)
+
+
+def first_fit(
     store: Store, delivery: Versions, fields: list[str], many: bool | None, notes: list[str]
 ) -> SpineModel:
-    own = next((model for model in in_use(store) if model.fields == fields), None)
-    if own and own.links:
-        return own
+    """For fields with no frozen model: the one that this delivery teaches, or the next best."""
     if learned := learn(store, delivery, fields, many):
         notes.append(
             f"A model for {', '.join(fields)} was learned from {learned.links:,} links of this "
@@ -112,6 +114,7 @@ def for_delivery(
     )
     # A stand-in is made again while the spine is so small that it keeps doubling.
     size = min(max(index.entity_count(store), len(delivery)), COPIES)
+    own = next((model for model in in_use(store) if model.fields == fields), None)
     if own and 2 * max(own.sorter.weights.sizes) >= size:
         return own
     return stand_in(store, fields, delivery)
@@ -141,7 +144,10 @@ def learn(
     )
     run = run_on_excerpt(tables, job, _unread(store, spine), labels)
     links = run.counts()["match"]
-    return save(store, run, links, fields) if links >= ENOUGH_LINKS else None
+    # Exact copies, as in a file that is sent twice, show nothing of how values go wrong.
+    similarities = run.candidates.vectors[run.classes == MATCH].similarities([*run.job.fields])
+    enough = links >= ENOUGH_LINKS and (similarities < 1).any(axis=0).sum() >= ENOUGH_LINKS / 5
+    return save(store, run, links, fields) if enough else None
 
 
 def stand_in(store: Store, fields: list[str], more: Versions | None = None) -> SpineModel:

@@ -239,13 +239,11 @@ def _take(
         gained = pairing.gained.setdefault(number, ColumnMap(headers=[]))
         gained.fields[name] = theirs
         gained.codes |= {name: their_codes} if their_codes else {}
+        # A coarser field, as a year of birth is, comes beside the finer and not in its place.
         gained.superseded += [
             old
             for old, one in earlier.fields.items()
-            if {*_columns(one)} & {*_columns(theirs)}
-            and not ({*_columns(one)} < {*_columns(theirs)} and theirs.type.prose)
-            and not is_suffix(one)
-            and not is_suffix(theirs)
+            if _same_values(one, theirs) and not their_codes
         ]
     if name not in columns.fields:
         columns.fields[name] = ours
@@ -299,6 +297,14 @@ def _same_columns(a: Field, b: Field) -> bool:
         and is_suffix(a) == is_suffix(b)
         and (not b.layout(0).form or (a.kind, a.layout(0).form) == (b.kind, b.layout(0).form))
     )
+
+
+def _same_values(a: Field, b: Field) -> bool:
+    """Whether both take the same column in the same form, if perhaps in two scripts or kinds."""
+    a_part, b_part = (
+        (_columns(f)[0], f.layout(0).form, f.type.pieces, is_suffix(f)) for f in (a, b)
+    )
+    return a_part == b_part and (len(a.columns) == len(b.columns) or bool(b.alternatives))
 
 
 def _key(one: Field) -> tuple[object, ...]:

@@ -48,7 +48,8 @@ def _known_ids(store: Store, source: int, given: Any) -> list[str]:
     if unknown := [id for id, record in zip(ids, records, strict=True) if not record]:
         raise InputError(
             f"{name} has no record with {len(unknown):,} of the {len(ids):,} ids, such as "
-            f"{unknown[0]!r}, so nothing was removed. Mend them, or leave them out."
+            f"{unknown[0]!r}, so nothing was removed. Mend them, or leave them out. "
+            "If that is a header, make it `id`."
         )
     query = f"select id from versions where version in {LISTED}"
     return [id for (id,) in store.rows(query, json.dumps(records))]
@@ -58,6 +59,8 @@ def _read_ids(store: Store, source: int, given: Any) -> list[str]:
     """From a list, a table's id column, or a file of one column that may lack a header."""
     if isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "columns"):
         return [*map(str, given)]
+    if isinstance(given, str) and not given.strip():
+        raise InputError("The name of the file of ids is empty, so nothing was removed.")
     given, name = held(given), store.catalog.sources[source].name
     own = next(step.id_column for step in reversed(store.deliveries) if step.source == name)
     table = read_table(given)
@@ -66,7 +69,7 @@ def _read_ids(store: Store, source: int, given: Any) -> list[str]:
         return table[header].drop_null().to_pylist()
     if table.num_columns > 1:
         raise InputError(f"{source_name(given)} needs a column called {own or 'id'}.")
-    if header_was_guessed(table) and record_with(store, source, table.column_names[0]):
+    if header_was_guessed(table) or len(table) == 0:  # The first line may be an id too.
         table = read_table(given, Layout(header_row=0))
     return table[0].drop_null().to_pylist()
 

@@ -61,6 +61,11 @@ class SpineMaterial:
         roster = RecordKeys.of(files, pa.array(ids, pa.string()), np.arange(len(ids)))
         self.roster, self.mode = replace(roster, within=True), Mode((True,) * len(files))
 
+    def has(self, *rows: int) -> bool:
+        with self.database.reading() as store:
+            query = "select 1 from versions where version = ?"
+            return all(store.value(query, int(self._numbers[row])) for row in rows)
+
     def sample(self) -> Ints:
         return np.empty(0, np.int64)
 

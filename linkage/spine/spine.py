@@ -47,8 +47,8 @@ class Refit:
         return _frame(self.table)
 
     def __repr__(self) -> str:
-        moved = f"{len(self.table):,} records {'changed' if self.applied else 'would change'} id."
-        return f"{self.step!r}\n{moved}"
+        opening = "" if self.applied else "This is a preview. A refit would give:\n"
+        return f"{opening}{self.step!r}\nRecords whose entity id changes: {len(self.table):,}."
 
 
 class Spine:
@@ -71,6 +71,7 @@ class Spine:
         id: str | None = None,
         job: JobLike = None,
         many: bool | None = None,
+        again: bool = False,
     ) -> Step:
         """Match a delivery against the spine and against itself, whole or not at all.
 
@@ -86,10 +87,12 @@ class Spine:
             How to read the delivery and pair its columns. By default, the source's last job.
         many
             Whether the delivery may hold an entity several times. By default its data tells.
+        again
+            Take a file that was added before, so that it undoes the corrections made since.
         """
         delivery = self._read(held(records), source, job, id=id, many=many)
         with self.database.writing(create=True) as store:
-            if step := delivery.already_in(store):
+            if not again and (step := delivery.already_in(store)):
                 return _nothing_new(store, step)
             with _step(store, "add") as step:
                 delivery.add(store, step)
@@ -325,6 +328,10 @@ def _step(store: Store, kind: Literal["add", "remove", "review", "refit"]) -> It
 
 
 def _nothing_new(store: Store, earlier: Step) -> Step:
+    notes = [f"This file was added in step {earlier.number}, so nothing has changed."]
+    later = (step for step in store.steps[earlier.number :] if step.source == earlier.source)
+    if any(step.corrected for step in later):
+        notes.append("The corrections made since then stand. To go back to it, add --again.")
     return Step(
         number=earlier.number,
         kind="add",
@@ -333,7 +340,7 @@ def _nothing_new(store: Store, earlier: Step) -> Step:
         records=earlier.records,
         unchanged=earlier.records,
         entities=store.steps[-1].entities,
-        notes=[f"This file was added in step {earlier.number}, so nothing has changed."],
+        notes=notes,
     )
 
 

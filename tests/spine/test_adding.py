@@ -183,3 +183,27 @@ def test_an_id_column_is_known_from_earlier_deliveries(spine):
     spine.add(records(c=ZELDA).set_index("id").rename_axis(None), "c")
     spine.add(records(d=ZELDA).set_index("id").rename_axis(None), "c")
     assert len({ids(spine)[id] for id in "abcd"}) == 1
+
+
+@pytest.mark.parametrize("resent", [False, True])
+def test_a_source_that_lists_both_twins_keeps_them_apart(spine, resent):
+    first = {"dan": OSWIN | {"first_name": "DANIEL"}, "jay": ZELDA | {"first_name": "JAYDEN"}}
+    second = {
+        "dani": OSWIN | {"first_name": "DANIELLE", "sex": "F", "middle_initial": ""},
+        "kay": ZELDA | {"first_name": "KAYDEN", "middle_initial": "R"},
+    }
+    spine.add(records(**first), "births")
+    assert spine.add(records(**(first if resent else {}), **second), "births").linked == 0
+
+
+def test_a_source_may_give_everyone_a_new_id(spine, years):
+    known = years[2].index.isin([*years[0].index, *years[1].index]).sum()
+    assert spine.add(years[2], "y2").linked > 0.99 * known
+
+
+def test_copies_link_in_a_tiny_spine_and_freeze_no_model(tmp_path, years):
+    for size in (8, 300):
+        spine, people = Spine(tmp_path / str(size)), years[0].replace("", None).dropna()[:size]
+        spine.add(people, "a")
+        step = spine.add(people, "b")
+        assert step.linked == size and "stands in" in step.notes[-1]

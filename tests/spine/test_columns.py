@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.deliveries import truth_of
+from benchmarks.deliveries import pair_errors, truth_of
 from linkage import Spine
 from tests.spine.support import ZELDA, assert_sound, ids, records
 
@@ -103,8 +103,8 @@ def test_a_job_pairs_what_few_records_cannot(spine):
     job = {"fields": fields, "files": [{"date_order": "dmy"}]}
     spine.add(records(x={"v1": "Zelda", "v2": "Quarrington", "v3": "14/03/1961"}), "b", job=job)
     # The source keeps its job.
-    spine.add(records(y={"v1": "Zelda", "v2": "Quarrington", "v3": "04/03/1961"}), "b")
-    assert ids(spine)["x"] == ids(spine)["y"] == ids(spine)["z"]
+    spine.add(records(x={"v1": "Zelda", "v2": "Quarrington", "v3": "04/03/1961"}), "b")
+    assert ids(spine)["x"] == ids(spine)["z"]
 
 
 def test_a_column_that_the_spine_lacked_counts_from_its_second_delivery(tmp_path, years):
@@ -112,3 +112,27 @@ def test_a_column_that_the_spine_lacked_counts_from_its_second_delivery(tmp_path
     spine.add(name_and_birth(years[0]), "y1")
     assert "street" not in spine.add(years[1], "y2").agreeing
     assert "street" in spine.add(years[2], "y3").agreeing
+
+
+def test_event_files_before_and_after_a_census(tmp_path, years):
+    random, spine, frames = np.random.default_rng(0), Spine(tmp_path / "spine"), []
+    for year, frame in enumerate(years):
+        if year != 1:
+            days = pd.Timestamp("2024-01-01") + pd.to_timedelta(
+                random.integers(365, size=2000), "D"
+            )
+            frame = (
+                name_and_birth(frame)
+                .assign(zip=frame.postcode)
+                .sample(2000, replace=True, random_state=1)
+            )
+            frame = frame.assign(id=[f"e{year}-{n}" for n in range(2000)], visit=days.astype(str))
+        spine.add(frame, f"source {year}")
+        frames.append(frame)
+    false, missed, true = pair_errors(spine.entities(), truth_of(frames))
+    assert false + missed < 0.02 * true
+
+
+def test_an_age_does_not_take_the_place_of_birth_dates(spine, years):
+    spine.add(age(years[2][:700]), "survey")
+    assert "dob" in spine.add(years[2][700:], "y3").agreeing

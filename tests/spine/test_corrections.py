@@ -56,3 +56,10 @@ def test_ids_that_name_other_people_now_are_refused(spine, years):
     renumbered = years[2].assign(id=years[1].id.to_numpy())
     with pytest.raises(InputError, match="a source of its own"):
         spine.add(renumbered, "y2")
+
+
+def test_an_earlier_file_undoes_corrections_only_on_request(spine):
+    spine.add(good := records(a=ZELDA), "a")
+    spine.add(records(a=BRIDGE), "a")
+    assert "--again" in spine.add(good, "a").notes[-1]
+    assert spine.add(good, "a", again=True).corrected == 1

@@ -84,3 +84,4 @@ def test_a_refit_on_the_same_data_changes_little(spine, folder, years):
     assert "add --apply" in command("spine", "refit", folder)
     assert len(spine.refit(apply=True).changes) < 10
     assert pair_errors(spine.entities(), truth_of(years))[0] <= 3
+    assert len(spine.refit().changes) == 0

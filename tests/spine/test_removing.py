@@ -63,12 +63,12 @@ def test_a_doubt_outlives_the_version_that_it_named(spine):
 
 @pytest.mark.parametrize(
     "text",
-    ["id\ny1-0\ny1-1\n", "y1-0\ny1-1\n", "why;ID\nasked;y1-1\ndied;y1-0\n", "who\ny1-0\n y1-1\n"],
+    ["id\ny1-0\ny1-1\n", "y1-0\ny1-1\n", "why;ID\nasked;y1-1\ndied;y1-0\n", "y1-0\n y1-1\n"],
 )
 def test_a_file_lists_the_ids(folder, tmp_path, text):
     (tmp_path / "ids.csv").write_text(text)
     said = command("spine", "remove", folder, "--source", "y1", "--ids", tmp_path / "ids.csv")
-    assert "Erased 2 records" in said
+    assert "erased: 2." in said
     assert {"y1-0", "y1-1"}.isdisjoint(ids(Spine(folder)))
 
 
@@ -85,3 +85,11 @@ def test_a_slip_removes_nothing(spine, folder, source, listed, message):
     with pytest.raises(InputError, match=message):
         spine.remove(source, listed)
     assert content(folder) == before
+
+
+def test_a_first_line_that_is_no_id_is_not_taken_for_a_header(spine, tmp_path):
+    (file := tmp_path / "ids.csv").write_text("y1-O\ny1-1\n")
+    with pytest.raises(InputError, match="such as 'y1-O'"):
+        spine.remove("y1", file)
+    file.write_text("y1-1\n")
+    assert spine.remove("y1", file).records == 1

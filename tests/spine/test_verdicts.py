@@ -123,3 +123,11 @@ def test_any_pair_can_be_explained(spine, folder):
     assert "No step kept a decision" in command("explain", folder, "y1-0", "y1-1")
     with pytest.raises(InputError, match="has the id 'nobody'"):
         spine.explain("y1-0", "nobody")
+
+
+def test_a_pair_that_is_erased_during_a_review_is_passed_over(doubt):
+    desk = Desk(SpineMaterial(doubt.database))
+    pair = desk.take("seat")
+    source, id = desk.material.roster.name_of(desk.rows_a[pair])
+    doubt.remove(source, [id])
+    assert not desk.holds("seat", pair) and desk.take("seat") != pair
