@@ -11,11 +11,15 @@ import pyarrow as pa
 from linkage.clean.infer import unused_name
 from linkage.errors import InputError, suggest
 from linkage.spine.database import Store
+from linkage.spine.definitions import is_suffix
 from linkage.spine.export import NUMBER, TEXT, THEN, from_rows
-from linkage.spine.pairing import is_suffix
 from linkage.spine.versions import SEPARATOR
 
 RULES = "latest", "earliest", "commonest", "longest"
+
+# A column of the best record: its name, and its places among the written and the cleaned values.
+Place = tuple[str, int, int | None]
+Value = tuple[str, str, str, str]  # As written, as cleaned, and its source and id.
 
 
 def best_records(store: Store, step: int, rules: str | Mapping[str, str]) -> pa.Table:
@@ -33,11 +37,6 @@ def best_records(store: Store, step: int, rules: str | Mapping[str, str]) -> pa.
             schema[unused_name(title, schema)] = TEXT
     rows = _best_rows(store, step, columns, chosen)
     return from_rows(rows, schema)
-
-
-# A column of the best record: its name, and its places among the written and the cleaned values.
-Place = tuple[str, int, int | None]
-Value = tuple[str, str, str, str]  # As written, as cleaned, and its source and id.
 
 
 def _columns(store: Store, step: int) -> dict[int, list[Place]]:

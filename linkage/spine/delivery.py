@@ -18,15 +18,13 @@ from linkage.job import Job
 from linkage.read import source_name
 from linkage.read.frames import is_pandas
 from linkage.record_keys import file_identity
-from linkage.repeats import LEAST_SHARE
 from linkage.search.queries import read_with_any_id
-from linkage.spine import first, index, models, pairing, passes
+from linkage.spine import first, index, pairing
 from linkage.spine.catalog import SourceEntry, Step
 from linkage.spine.cleaning import clean, without_stock_values
 from linkage.spine.database import Store
-from linkage.spine.duplicates import Duplicates
-from linkage.spine.matching import Matcher
-from linkage.spine.versions import BATCH, UNPLACED, Versions, joined
+from linkage.spine.placing import place_delivery
+from linkage.spine.versions import BATCH, UNPLACED, joined
 
 MOST_RECORDS, MOST_BYTES = 20_000_000, 1.5e9
 # The settings of a job that concern one source. The others are those of the whole spine.
@@ -45,9 +43,10 @@ class Delivery:
     @classmethod
     def read(cls, data: Any, name: str, job: Job, id_columns: list[str]) -> "Delivery":
         """Unless the job names the id, a column that was one in an earlier delivery is one here."""
-        (records,) = (
-            read_sources([data], job) if job.id else [read_with_any_id(data, job, id_columns)]
-        )
+        if job.id is None:
+            records = read_with_any_id(data, job, id_columns)
+        else:
+            (records,) = read_sources([data], job)
         if is_pandas(data) and not records.id_column and _names_records(data.index):
             records = replace(records, id_column=str(data.index.name or "index"))
         if len(records.ids) == 0:
@@ -77,11 +76,8 @@ class Delivery:
     def add(self, store: Store, step: Step) -> None:
         records, catalog = self.records, store.catalog
         step.source, step.file = self.name, Path(records.path or "").name
-        step.identity, step.id_column, step.layout = (
-            self.identity,
-            records.id_column,
-            records.layout,
-        )
+        step.identity = self.identity
+        step.id_column, step.layout = records.id_column, records.layout
         step.records, step.many, step.notes = len(records.ids), self.job.many, [*records.notes]
         if starting := index.entity_count(store) == 0:
             first.forget_fields(store)
@@ -96,7 +92,7 @@ class Delivery:
         self._store(store, step, joined(cleaned, [*catalog.fields], len(records.ids)))
         if found.gained:
             index.rebuild(store)
-        match(store, step)
+        place_delivery(store, step)
 
     def _take_settings(self, store: Store, step: Step) -> None:
         catalog = store.catalog
@@ -168,54 +164,6 @@ def shared_settings(job: Job) -> Job:
         if getattr(job, setting) != default:
             raise InputError(f"A spine cannot use the job's `{setting}`. Leave it out.")
     return Job.load(job.model_dump(exclude={*OF_SOURCE, "repeats"}))
-
-
-def match(store: Store, step: Step) -> None:
-    """Give the versions of a stored delivery their entities."""
-    delivery, catalog = Versions.of_step(store, step), store.catalog
-    if len(delivery) == 0:
-        return
-    fields = catalog.maps[step.map].compared
-    if index.entity_count(store) == 0:
-        passes.keep_planned(store, delivery, fields)
-        return first.deduplicate(store, step, delivery)
-    keys = np.array([*map(index.field_key, fields)])
-    shared = [
-        name
-        for name, held in zip(fields, index.frequencies(store, keys).of(keys), strict=True)
-        if held
-    ]
-    if all(catalog.fields[name].type.categorical for name in shared):
-        raise InputError(
-            f"{step.source} has no column that identifies a record and that the spine has too. "
-            f"The spine's fields are {', '.join(catalog.fields)}. Pair them in a job file, under "
-            '[fields.NAME], with columns = ["HEADER"].'
-        )
-    passes.keep_planned(store, delivery, shared)
-    many = expects_repeats(store, step)
-    model = models.frozen(store, shared) or models.first_fit(
-        store,
-        delivery,
-        shared,
-        many if many is not None else _shows_repeats(store, delivery, shared),
-        step.notes,
-    )
-    Matcher(store, model, delivery, many).run(step)
-
-
-def _shows_repeats(store: Store, delivery: Versions, fields: list[str]) -> bool | None:
-    """By a model that is at hand. One fitted without knowing it would take doubles for rivals."""
-    if not (at_hand := models.in_use(store)):
-        return None
-    examples = delivery[: models.WHOLE_SPINE]
-    duplicates = Duplicates(store, models.closest(at_hand, fields), examples, None)
-    return duplicates.grouped(examples.entities).count < (1 - LEAST_SHARE) * len(examples) or None
-
-
-def expects_repeats(store: Store, step: Step) -> bool | None:
-    """As the user says; or else yes, if the source has had them. None leaves it to the data."""
-    earlier = (one for one in store.steps[: step.number - 1] if one.source == step.source)
-    return any(one.matching.repeats for one in earlier) or None if step.many is None else step.many
 
 
 def _earlier_records(

@@ -12,7 +12,7 @@ from linkage.resolve.context import LEAST_FREE, NEGLIGIBLE
 from linkage.spine import index
 from linkage.spine.comparing import Comparison
 from linkage.spine.database import Store
-from linkage.spine.grouping import Pairs, merge_groups, neighbours
+from linkage.spine.grouping import NO_PAIRS, Pairs, merge_groups, neighbours
 from linkage.spine.index import Tally
 from linkage.spine.links import Links
 from linkage.spine.models import SpineModel
@@ -113,7 +113,7 @@ class Duplicates:
 
     def _blocked(self) -> Pairs:
         if self.many is False:
-            return np.empty(0, np.int64), np.empty(0, np.int64)
+            return NO_PAIRS
         keys = [pair_keys(*neighbours(np.arange(len(self.delivery)), self.delivery.contents, 1))]
         passes = self.store.catalog.passes
         for one, (owners, blocks) in zip(

@@ -21,8 +21,9 @@ from linkage.spine import index, models, pairing
 from linkage.spine.candidates import RECORDS_AT_ONCE, SHORTLIST, find_entities
 from linkage.spine.catalog import ColumnMap
 from linkage.spine.cleaning import recoded, with_headers_of, without_stock_values
-from linkage.spine.database import Store, as_list
+from linkage.spine.database import Store
 from linkage.spine.models import SpineModel
+from linkage.spine.records import names_of
 from linkage.spine.versions import Versions, joined
 
 COLUMNS = pa.schema([*RESULTS, ("entity", pa.int64()), ("source", pa.string())])
@@ -109,10 +110,7 @@ def _results(
     ranks = places(pairs.owners) + 1
     pairs, links, ranks = pairs[order[ranks <= k]], links[order[ranks <= k]], ranks[ranks <= k]
     rivalled = (links.own + shift >= sorter.thresholds[1]) & (links.log_odds < sorter.thresholds[1])
-    records = store.rows(
-        "select source, versions.id from json_each(?) cross join versions on version = value",
-        as_list(pairs.compared.right),
-    )
+    records = names_of(store, pairs.compared.right)
     said = {
         "register_id": [id for _, id in records],
         "rank": ranks.tolist(),
@@ -120,7 +118,7 @@ def _results(
         "probability": sigmoid(links.log_odds.astype(float)).round(5).tolist(),
         "reason": reasons(pairs.compared.vectors, sorter.weights, rivalled),
         "entity": pairs.entities.tolist(),
-        "source": [store.catalog.sources[source].name for source, _ in records],
+        "source": [source for source, _ in records],
     }
     found: dict[int, list[dict[str, Any]]] = {}
     for owner, *row in zip(pairs.owners.tolist(), *said.values(), strict=True):

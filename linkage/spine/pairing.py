@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from linkage.clean.column import Column, content_hashes
 from linkage.clean.infer import infer_fields, unused_name
 from linkage.clean.sources import Source
 from linkage.clean.standardise import Cleaner
 from linkage.errors import InputError
-from linkage.fields import FIELD_TYPES
 from linkage.fields.layout import FieldLayout, digest
 from linkage.fields.scripts import main_script
 from linkage.job import Field, Job
@@ -21,6 +21,16 @@ from linkage.spine import index
 from linkage.spine.catalog import ColumnMap, Step
 from linkage.spine.cleaning import clean, fill_in, stored_source, with_headers_of, without_columns
 from linkage.spine.database import Store
+from linkage.spine.definitions import (
+    definition,
+    folded,
+    folded_columns,
+    interchangeable,
+    is_suffix,
+    read_like,
+    same_columns,
+    same_values,
+)
 from linkage.spine.models import EXAMPLES, NEAR
 from linkage.spine.versions import Versions, joined
 
@@ -63,11 +73,11 @@ def pair(store: Store, source: Source, name: str, job: Job) -> Pairing:
         near = _near(store, source, pairing.columns, job)
         pairing = _paired(store, evidence, job, alone, kept, near)
     columns, catalog = pairing.columns, store.catalog
-    used = {header for one in columns.fields.values() for header in _columns(one)}
+    used = {header for one in columns.fields.values() for header in folded_columns(one)}
     for label, one in alone.items():
         if label not in columns.fields and label in job.fields:
-            columns.fields[label] = _like(catalog.fields.get(label, one), one)
-        elif used.isdisjoint(_columns(one)):
+            columns.fields[label] = read_like(catalog.fields.get(label, one), one)
+        elif used.isdisjoint(folded_columns(one)):
             columns.fields[unused_name(label, {*catalog.fields, *columns.fields})] = one
             if catalog.fields:
                 pairing.notes.append(f"No earlier source has {' + '.join(one.columns_in(0))}.")
@@ -80,10 +90,10 @@ def pair(store: Store, source: Source, name: str, job: Job) -> Pairing:
 
 def _familiar_map(store: Store, source: Source, name: str) -> ColumnMap:
     """The source's last map, or the latest with just these headers; or else an empty one."""
-    headers, maps = _folded(_headers(source)), store.catalog.maps
+    headers, maps = folded(_headers(source)), store.catalog.maps
 
     def familiarity(step: Step) -> tuple[bool, bool, int]:
-        return _folded(maps[step.map].headers) == headers, step.source == name, step.number
+        return folded(maps[step.map].headers) == headers, step.source == name, step.number
 
     steps = [step for step in store.deliveries if step.versions[1] and any(familiarity(step)[:2])]
     return maps[max(steps, key=familiarity).map] if steps else ColumnMap(headers=[])
@@ -92,15 +102,17 @@ def _familiar_map(store: Store, source: Source, name: str) -> ColumnMap:
 def _still_holding(store: Store, familiar: ColumnMap, source: Source, job: Job) -> ColumnMap:
     """The map, less the fields whose columns are gone or seem to mean something else now."""
     headers, many = _headers(source), len(source.ids) >= FEW
-    usable = {*_folded(headers)} - {*_folded(job.ignore)}
-    named = {header: name for name, one in job.fields.items() for header in _columns(one)}
+    usable = {*folded(headers)} - {*folded(job.ignore)}
+    named = {header: name for name, one in job.fields.items() for header in folded_columns(one)}
 
     def holds(name: str, one: Field) -> bool:
-        if not usable >= {*_columns(one)} or (many and index.entity_count(store) < FEW):
+        if not usable >= {*folded_columns(one)} or (many and index.entity_count(store) < FEW):
             return False
-        if name in job.fields and _columns(job.fields[name]) != _columns(one):
+        if name in job.fields and folded_columns(job.fields[name]) != folded_columns(one):
             return False
-        if not is_suffix(one) and any(named.get(header, name) != name for header in _columns(one)):
+        if not is_suffix(one) and any(
+            named.get(header, name) != name for header in folded_columns(one)
+        ):
             return False
         alone = familiar.model_copy(update={"fields": {name: one}})
         if one.type.categorical:
@@ -115,7 +127,7 @@ def _still_holding(store: Store, familiar: ColumnMap, source: Source, job: Job) 
 
     fields = {name: one for name, one in familiar.fields.items() if holds(name, one)}
     codes = {name: codes for name, codes in familiar.codes.items() if name in fields}
-    headers = familiar.headers if _folded(familiar.headers) == _folded(headers) else headers
+    headers = familiar.headers if folded(familiar.headers) == folded(headers) else headers
     return familiar.model_copy(
         update={"headers": headers, "fields": fields, "codes": codes}, deep=True
     )
@@ -147,7 +159,7 @@ def _paired(
 ) -> Pairing:
     """Hold the delivery's other columns against the largest earlier delivery of each column map."""
     pairing, largest = Pairing(kept.model_copy(deep=True)), dict[int, Step]()
-    settled = {header for one in kept.fields.values() for header in _columns(one)}
+    settled = {header for one in kept.fields.values() for header in folded_columns(one)}
     for step in sorted(store.deliveries, key=lambda step: step.versions[0] - step.versions[1]):
         if step.map not in largest and len(numbers := _reference(store, step, near)):
             largest[step.map] = step
@@ -156,7 +168,7 @@ def _paired(
             unused = [h for h in earlier.headers if h.casefold() not in used]
             reference = without_columns(stored_source(store, step, numbers), unused)
             for name, both in _inferred(reference, source, earlier, job, alone).items():
-                if settled.isdisjoint(_folded(both.columns_in(1))):
+                if settled.isdisjoint(folded(both.columns_in(1))):
                     _take(store, pairing, step.map, name, both, [reference, source])
     return pairing
 
@@ -174,7 +186,7 @@ def _reference(store: Store, step: Step, near: Versions | None) -> np.ndarray:
 def _near(store: Store, source: Source, columns: ColumnMap, job: Job) -> Versions:
     fields = tuple(store.catalog.fields)
     cleaned = joined(clean(source, columns, job, []), fields, len(source.ids))
-    order = np.argsort(source.fingerprints([*source.columns]))[:EXAMPLES]  # type: ignore[arg-type]
+    order = np.argsort(content_hashes([Column.of(cleaned)]))[:EXAMPLES]
     _, entities = index.shortlist(store, Versions.unplaced(fields, cleaned.take(order)), NEAR // 2)
     return Versions.of_entities(store, np.unique(entities))
 
@@ -206,7 +218,7 @@ def _take(
     theirs, ours = (_side(both, file) for file in (0, 1))
     their_codes, our_codes = _codes(both, sources)
     trusted = index.entity_count(store) >= min(FEW, len(sources[1].ids))
-    alike = _key(theirs) == _key(ours) and not (our_codes or ours.layout(0).offset)
+    alike = definition(theirs) == definition(ours) and not (our_codes or ours.layout(0).offset)
     for name in (name for name in earlier.compared if not their_codes):
         stored = earlier.fields[name]
         if ours.type.graded and not stored.type.graded and len(sources[1].ids) >= FEW:
@@ -214,25 +226,25 @@ def _take(
         if (
             trusted
             and alike
-            and _same_columns(stored, ours)
+            and same_columns(stored, ours)
             and ours.script in (stored.script, None)
         ):
             # Nothing shows that it is written otherwise, so it is read as before.
             ours, our_codes = with_headers_of(sources[1], stored), earlier.codes.get(name, {})
             break
-        if _key(stored) == _key(theirs) or (
-            trusted and not our_codes and _interchangeable(stored, theirs, ours)
+        if definition(stored) == definition(theirs) or (
+            trusted and not our_codes and interchangeable(stored, theirs, ours)
         ):
             offset = (ours.layout(0).offset or 0) - (theirs.layout(0).offset or 0)
             layout = FieldLayout(
                 form=ours.layout(0).form, offset=offset + (stored.layout(0).offset or 0) or None
             )
-            ours = _like(stored, ours.model_copy(update={"files": [layout]}))
+            ours = read_like(stored, ours.model_copy(update={"files": [layout]}))
             if then := earlier.codes.get(name):
                 our_codes = then | {code: then.get(to, to) for code, to in our_codes.items()}
             break
     else:
-        again = (n for n, one in columns.fields.items() if _key(one) == _key(ours))
+        again = (n for n, one in columns.fields.items() if definition(one) == definition(ours))
         name = next(again, None) or unused_name(label, {*catalog.fields, *columns.fields})
         if name in earlier.fields:
             return
@@ -243,12 +255,12 @@ def _take(
         gained.superseded += [
             old
             for old, one in earlier.fields.items()
-            if _same_values(one, theirs) and not their_codes
+            if same_values(one, theirs) and not their_codes
         ]
     if name not in columns.fields:
         columns.fields[name] = ours
         columns.codes |= {name: our_codes} if our_codes else {}
-        if _columns(ours) != _columns(theirs):
+        if folded_columns(ours) != folded_columns(theirs):
             titles = (" + ".join(side.columns_in(0)) for side in (ours, theirs))
             pairing.notes.append("Paired {} with {} of {}.".format(*titles, sources[0].name))
 
@@ -274,61 +286,6 @@ def _codes(both: Field, sources: list[Source]) -> list[Codes]:
         }
         for file in (0, 1)
     ]
-
-
-def _like(stored: Field, own: Field) -> Field:
-    """The spine's field, from this delivery's columns."""
-    layout = own.layout(0)
-    files = None if layout == FieldLayout() else [layout]
-    return stored.model_copy(update={"columns": own.columns_in(0), "files": files})
-
-
-def _folded(headers: list[str]) -> list[str]:
-    return [header.strip().casefold() for header in headers]
-
-
-def _columns(one: Field) -> list[str]:
-    return _folded(one.columns_in(0))
-
-
-def _same_columns(a: Field, b: Field) -> bool:
-    return (
-        _columns(a) == _columns(b)
-        and is_suffix(a) == is_suffix(b)
-        and (not b.layout(0).form or (a.kind, a.layout(0).form) == (b.kind, b.layout(0).form))
-    )
-
-
-def _same_values(a: Field, b: Field) -> bool:
-    """Whether both take the same column in the same form, if perhaps in two scripts or kinds."""
-    a_part, b_part = (
-        (_columns(f)[0], f.layout(0).form, f.type.pieces, is_suffix(f)) for f in (a, b)
-    )
-    return a_part == b_part and (len(a.columns) == len(b.columns) or bool(b.alternatives))
-
-
-def _key(one: Field) -> tuple[object, ...]:
-    """Fields with one key have the same cleaned values, but for an offset."""
-    return _columns(one), one.kind, one.layout(0).form, one.script, bool(one.alternatives)
-
-
-def _interchangeable(stored: Field, theirs: Field, ours: Field) -> bool:
-    """Whether only the kind was judged otherwise, as a code may be taken for a number."""
-    plain = not any(
-        one.layout(0).form or one.type.anchors_person != stored.type.anchors_person
-        for one in (theirs, ours)
-    )
-    same = _key(stored.model_copy(update={"kind": theirs.kind})) == _key(theirs)
-    return (
-        plain
-        and same
-        and not (stored.type.pieces or theirs.type.pieces or is_suffix(stored) or is_suffix(theirs))
-    )
-
-
-def is_suffix(one: Field) -> bool:
-    """Jr or Ltd, which is taken from the column of a name."""
-    return any(one.kind == kind.suffix for kind in FIELD_TYPES.values())
 
 
 def _headers(source: Source) -> list[str]:

@@ -6,9 +6,9 @@ from linkage.classify.known import POSSIBLE
 from linkage.errors import InputError
 from linkage.spine import identifiers, index, models, repair
 from linkage.spine.database import Store
-from linkage.spine.delivery import match
 from linkage.spine.identifiers import Members
 from linkage.spine.links import stored_vector
+from linkage.spine.placing import place_delivery
 from linkage.spine.verdicts import Merger, VerdictLog
 from linkage.spine.versions import UNPLACED, Versions
 
@@ -27,7 +27,7 @@ def refit(store: Store, notes: list[str]) -> None:
     index.rebuild(store)
     for step in store.deliveries:
         replayed = step.model_copy(deep=True)
-        match(store, replayed)
+        place_delivery(store, replayed)
         step.matching = replayed.matching
         store.save(step)
     _keep_likely_links(store, before)
