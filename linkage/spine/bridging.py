@@ -4,12 +4,15 @@ from collections import defaultdict
 
 import numpy as np
 
-from linkage.arrays import Ints
-from linkage.classify.known import MATCH, NONMATCH
+from linkage.arrays import Ints, Mask
+from linkage.classify.known import CERTAIN, MATCH, NONMATCH
+from linkage.resolve.context import LEAST_FREE
+from linkage.spine import index, models
 from linkage.spine.candidates import EntityPairs
 from linkage.spine.catalog import Matching
 from linkage.spine.comparing import Compared, Comparison, Groups
 from linkage.spine.database import Store
+from linkage.spine.duplicates import MOST_LINKED
 from linkage.spine.index import Tally
 from linkage.spine.links import Links
 from linkage.spine.models import SpineModel
@@ -42,6 +45,7 @@ def bridge(
         steps[entity].add(step)
     ends = np.transpose([firsts, seconds.entities]).tolist()
     priors = np.array([_prior(store, steps[x], steps[y]) for x, y in ends])
+    priors[_contradicted(store, model, known, labels, (a, b))] = -CERTAIN
     links, merged = Links.sorted_by(model, both, priors - model.prior), []
     for at in np.argsort(-links.log_odds, kind="stable").tolist():
         x, y = map(merger.kept, ends[at])
@@ -51,6 +55,24 @@ def bridge(
             steps[merger.kept(x)] = steps[x] | steps[y]
             merged.append(at)
     links[np.array(merged, np.int64)].save(store, model)
+
+
+def _contradicted(
+    store: Store, model: SpineModel, known: Versions, labels: Ints, pairs: tuple[Ints, Ints]
+) -> Mask:
+    """A delivery without birth dates must not join two entities whose birth dates differ.
+
+    So a model that has fields which this one lacks may veto a pair, or find it a nonmatch.
+    """
+    found, groups = np.zeros(len(pairs[0]), bool), Groups.of(known, labels)
+    for other in models.in_use(store):
+        if lacking := [name for name in other.job.fields if name not in model.job.fields]:
+            direct = Comparison(store, other, known).between(groups, *pairs)
+            shift = other.shift(MOST_LINKED, LEAST_FREE * index.entity_count(store))
+            barred = Links.sorted_by(other, direct, shift).classes == NONMATCH
+            barred |= other.sorter.weights.vetoed(direct.vectors).any(axis=0)
+            found |= barred & (direct.vectors.similarities(lacking) < 1).any(axis=0)
+    return found
 
 
 def _second_entities(

@@ -82,11 +82,10 @@ class Duplicates:
         Only among people can a double be told from a look-alike. For other things EM therefore
         starts low, at the records that the spine shows to be doubles.
         """
-        job, count = self.model.job, len(best)
+        count = len(best)
         usual = 0.5 if self.many else LEAST_SHARE
         times = np.unique(entities[entities != UNPLACED], return_counts=True)[1]
-        people = any(job.fields[name].type.anchors_person for name in job.anchors or [])
-        doubled = count / 2 if people or self.many else times[times > 1].sum()
+        doubled = count / 2 if self.model.of_people or self.many else times[times > 1].sum()
         for _ in range(EM_ROUNDS):
             share = min((doubled + usual) / (count + 1), MOST_LINKED)  # `usual` is one more record.
             log_odds = best + self.model.shift(share, self._among)

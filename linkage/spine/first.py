@@ -12,6 +12,7 @@ from linkage.classify.known import MATCH, POSSIBLE
 from linkage.errors import InputError
 from linkage.pipeline import run_job
 from linkage.repeats import LEAST_SHARE
+from linkage.search.train import ENOUGH_LINKS
 from linkage.spine import identifiers, index, models
 from linkage.spine.catalog import Matching, Step
 from linkage.spine.comparing import Compared
@@ -39,7 +40,7 @@ def deduplicate(store: Store, step: Step, delivery: Versions) -> None:
     if step.many is not False:
         table = pa.table({name: delivery.columns[name].texts() for name in fields})
         job = models.job_for(store, fields).completed(many=step.many, repeats=None)
-        groups = _keep(store, step, run_job([table], {"job": job}), delivery.numbers)
+        groups = _keep(store, step, run_job([table], {"job": job}), delivery.numbers, fields)
     with index.updating(store, groups[:0]):
         entities = identifiers.issue(store, groups.max() + 1)
         identifiers.place(store, delivery.numbers, entities[groups])
@@ -52,7 +53,7 @@ def _prior(matches: int, count: int) -> float:
     return float(np.log((2 * matches + LEAST_SHARE) / count**2))
 
 
-def _keep(store: Store, step: Step, run: Run, numbers: Ints) -> Ints:
+def _keep(store: Store, step: Step, run: Run, numbers: Ints, fields: list[str]) -> Ints:
     """Store enough links to explain each entity, and one for each doubt. Returns the groups."""
     pairs, assigned, count = run.candidates, run.assignments, len(numbers)
     left, right = run.roster.rows[pairs.left], run.roster.rows[pairs.right]
@@ -69,7 +70,10 @@ def _keep(store: Store, step: Step, run: Run, numbers: Ints) -> Ints:
     first = np.unique(pair_keys(a, b), return_index=True)[1]
     at = np.append(tree, possibles[first[a[first] != b[first]]])
 
-    model = models.save(store, run, len(matches), [])
+    # Real repeats show what varies between an entity's records, as damaged copies cannot.
+    repeats = len(tree) > LEAST_SHARE * count
+    stands_in = repeats and len(tree) >= ENOUGH_LINKS and not models.frozen(store, fields)
+    model = models.save(store, run, 0, fields if stands_in else [])
     compared = Compared(left[at], right[at], np.ones_like(at), pairs.vectors[at])
     reasons = np.where(assigned["reason"][at] < len(REASONS), assigned["reason"][at], SORTER)
     links = Links(compared, assigned["own"][at], assigned["context"][at], run.classes[at], reasons)
@@ -77,6 +81,6 @@ def _keep(store: Store, step: Step, run: Run, numbers: Ints) -> Ints:
     step.matching = Matching(
         model=model.number,
         prior_within=_prior(len(matches), count),
-        repeats=len(tree) > LEAST_SHARE * count,
+        repeats=repeats,
     )
     return groups

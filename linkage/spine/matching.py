@@ -33,6 +33,8 @@ from linkage.spine.models import SpineModel
 from linkage.spine.verdicts import Merger, VerdictLog
 from linkage.spine.versions import UNPLACED, Versions
 
+MOST_NAMESAKES = 0.1  # The share of the entities that a twin or a son could claim too.
+
 
 class Matcher:
     def __init__(
@@ -92,7 +94,7 @@ class Matcher:
     def _priors(self, pairs: EntityPairs, within: Grouped) -> Matching:
         """Prior odds = share in the spine / share not in it / entities that nobody else takes."""
         model, count = self.model, within.count
-        repeats = self.many or within.share > LEAST_SHARE
+        repeats = self.many or within.share > LEAST_SHARE or self._claims_twice(pairs)
         log_odds, share = model.sorter.weights.log_odds(pairs.compared.vectors), 0.5
         for _ in range(EM_ROUNDS):
             free = self._size - (0 if repeats else share * count)
@@ -101,6 +103,18 @@ class Matcher:
             share = min((expected + 0.5) / (count + 1), MOST_LINKED)
         prior, prior_within = model.prior + shift, model.prior + within.shift
         return Matching(model=model.number, prior=prior, prior_within=prior_within, repeats=repeats)
+
+    def _claims_twice(self, pairs: EntityPairs) -> bool:
+        """Whether many entities are the likely ones of several groups, as in a file of events.
+
+        Records can say too little to match each other, and yet each match the same entity.
+        """
+        if self.many is False or not self.model.of_people:
+            return False
+        log_odds = pairs.own + self.model.shift(0.5, self._size)
+        likely = pairs.entities[pairs.probabilities(log_odds, repeats=True) > 0.5]
+        claims = np.unique(likely, return_counts=True)[1]
+        return bool(np.sum(claims > 1) >= max(LEAST_DOUBLES, MOST_NAMESAKES * len(claims)))
 
     def _shifts(self, step: Step, pairs: EntityPairs, corrections: Corrections) -> Floats:
         """Each pair's prior, less the model's.
@@ -120,6 +134,10 @@ class Matcher:
             shifts[taken] = np.minimum(shifts[taken], duplicate)
         vectors = pairs.compared.vectors
         equal = (vectors.similarities([*model.job.fields]) == 1).all(axis=0)
+        # Equal values that pick out one entity, as a lone number does, are at least in doubt.
+        evidence = model.sorter.weights.baseline.log_odds(vectors) - model.prior
+        telling = equal & (evidence > np.log(self._size / 2))
+        shifts[telling] = np.maximum(shifts, -pairs.own)[telling]
         shifts[equal & beyond_chance(model, vectors, self._size)] = self._highest_shift
         return shifts
 

@@ -41,6 +41,10 @@ class SpineModel:
         """The log-odds of a random record and entity, which the sorter's own log-odds include."""
         return self.sorter.weights.prior
 
+    @property
+    def of_people(self) -> bool:
+        return any(self.job.fields[name].type.anchors_person for name in self.job.anchors or [])
+
     def shift(self, chance: float, among: float) -> float:
         """The prior log-odds of one of so many entities, less the model's.
 
@@ -110,12 +114,12 @@ def first_fit(
         return closest(nested, fields)
     notes.append(
         f"No delivery with these fields has had the {ENOUGH_LINKS} links that a model is learned "
-        "from, so one that was learned from damaged copies stands in."
+        "from, so a provisional one stands in."
     )
-    # A stand-in is made again while the spine is so small that it keeps doubling.
+    # One from damaged copies is made again while the spine is so small that it keeps doubling.
     size = min(max(index.entity_count(store), len(delivery)), COPIES)
     own = next((model for model in in_use(store) if model.fields == fields), None)
-    if own and 2 * max(own.sorter.weights.sizes) >= size:
+    if own and (len(sizes := own.sorter.weights.sizes) == 1 or 2 * max(sizes) >= size):
         return own
     return stand_in(store, fields, delivery)
 

@@ -36,9 +36,10 @@ def _shared_fields(store: Store, step: Step) -> list[str]:
     held = index.frequencies(store, keys).of(keys)
     shared = [name for name, count in zip(own, held, strict=True) if count]
     if all(fields[name].type.categorical for name in shared):
+        earlier = (name for name in fields if name in shared or name not in own)
         raise InputError(
             f"{step.source} has no column that identifies a record and that the spine has too. "
-            f"The spine's fields are {', '.join(fields)}. Pair them in a job file, under "
+            f"The spine's fields are {', '.join(earlier)}. Pair them in a job file, under "
             '[fields.NAME], with columns = ["HEADER"].'
         )
     return shared

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.deliveries import pair_errors, truth_of
 from linkage import Spine
-from tests.spine.support import ZELDA, assert_sound, ids, records
+from tests.spine.support import OSWIN, ZELDA, assert_sound, ids, records
 
 CYRILLIC = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "АБКДЕФГХИЙКЛМНОПКРСТУВВКИЗ")
 
@@ -136,3 +136,28 @@ def test_event_files_before_and_after_a_census(tmp_path, years):
 def test_an_age_does_not_take_the_place_of_birth_dates(spine, years):
     spine.add(age(years[2][:700]), "survey")
     assert "dob" in spine.add(years[2][700:], "y3").agreeing
+
+
+def visits(frame, prefix):
+    random = np.random.default_rng(0)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(365, size=1500), "D")
+    rows = frame[:600].sample(1500, replace=True, random_state=1)
+    ids, costs = [f"{prefix}{n}" for n in range(1500)], random.integers(9999, size=1500)
+    return rows.assign(id=ids, visit=days.astype(str), cost=costs)
+
+
+def test_an_event_file_can_start_a_spine(tmp_path, years):
+    spine, frames = Spine(tmp_path / "spine"), [visits(years[0], "e"), visits(years[1], "f")]
+    for frame in frames:
+        spine.add(frame, "hospital")
+    false, missed, true = pair_errors(spine.entities(), truth_of(frames))
+    assert false + missed < 0.02 * true
+
+
+def test_a_delivery_without_birth_dates_merges_no_father_and_son(spine, years):
+    father, son = OSWIN | {"dob": "1955-06-20"}, OSWIN
+    spine.add(records(father=father), "a")
+    spine.add(records(son=son), "b")
+    undated = pd.concat([years[2], records(either=OSWIN)]).drop(columns="dob")
+    spine.add(undated, "c")
+    assert ids(spine)["father"] != ids(spine)["son"]
