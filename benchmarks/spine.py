@@ -92,21 +92,20 @@ def timed(*arguments):
 
 
 def scale(scratch, options):
-    for people in options.sizes:
-        folder = population(people)
-        first, spine = folder / "spine", scratch / "spine"
-        if not first.exists():
-            print("first:", timed("spine", "add", first, folder / "a.csv", "--source", "census"))
-        shutil.copytree(first, spine)
-        os.sync()
-        print(linkage.Spine(spine), f"{(spine / 'spine.sqlite').stat().st_size / 2**30:.2f} GiB")
-        others = pd.read_csv(folder / "b.csv", dtype=str, nrows=4 * DELIVERY + 2000)
-        for part in range(4):
-            others[part * DELIVERY :][:DELIVERY].to_csv(scratch / "part.csv", index=False)
-            took = timed("spine", "add", spine, scratch / "part.csv", "--source", "register")
-            print(f"  {DELIVERY:,} records{', with the fit' * (part == 0)}: {took}")
-        look_up(linkage.Spine(spine), others[4 * DELIVERY :], folder)
-        shutil.rmtree(spine)
+    """One size for each process, as a child's peak memory starts from its parent's."""
+    folder = population(options.people)
+    first, spine = folder / "spine", scratch / "spine"
+    if not first.exists():
+        print("first:", timed("spine", "add", first, folder / "a.csv", "--source", "census"))
+    shutil.copytree(first, spine)
+    os.sync()
+    print(linkage.Spine(spine), f"{(spine / 'spine.sqlite').stat().st_size / 2**30:.2f} GiB")
+    others = pd.read_csv(folder / "b.csv", dtype=str, nrows=4 * DELIVERY + 2000)
+    for part in range(4):
+        others[part * DELIVERY :][:DELIVERY].to_csv(scratch / "part.csv", index=False)
+        took = timed("spine", "add", spine, scratch / "part.csv", "--source", "register")
+        print(f"  {DELIVERY:,} records{', with the fit' * (part == 0)}: {took}")
+    look_up(linkage.Spine(spine), others[4 * DELIVERY :], folder)
 
 
 def look_up(spine, queries, folder):
@@ -134,7 +133,7 @@ def main():
     for function, own in parsers.items():
         own.set_defaults(function=function)
     parsers[sets].add_argument("names", nargs="+")
-    parsers[scale].add_argument("sizes", nargs="+", type=int)
+    parsers[scale].add_argument("people", type=int)
     for name, default in {"people": 20_000, "years": 20, "seed": 1, "noise": 0.5}.items():
         parsers[drift].add_argument(f"--{name}", type=type(default), default=default)
     options = parser.parse_args()

@@ -75,7 +75,9 @@ def link_damaged_copy(records: Records, job: Job, unread: int = 0) -> Run:
         values = column.take(originals[name]).texts().to_pylist()
         damaged = [_damaged(value, records.types[name], random) for value in values]
         copies[name] = pa.array(damaged, pa.string())
-    job = for_cleaned_values(job, as_cleaned(records.fields))
+    # Each field was damaged on its own, so here none repeats another.
+    fields = {name: f.model_copy(update={"columns": [name]}) for name, f in records.fields.items()}
+    job = for_cleaned_values(job, as_cleaned(fields))
     return run_on_excerpt([pa.table(register), pa.table(copies)], job, unread)
 
 
