@@ -3,6 +3,7 @@ import pytest
 
 from benchmarks.deliveries import pair_errors, truth_of
 from linkage import InputError
+from linkage.spine import models
 from tests.spine.support import ZELDA, assert_sound, content, ids, records
 from tests.support import command, read
 
@@ -85,3 +86,17 @@ def test_a_refit_on_the_same_data_changes_little(spine, folder, years):
     assert len(spine.refit(apply=True).changes) < 10
     assert pair_errors(spine.entities(), truth_of(years))[0] <= 3
     assert len(spine.refit().changes) == 0
+
+
+def test_a_refit_is_given_the_verdicts(spine, years, monkeypatch):
+    entities = spine.entities()
+    a, b = entities[entities.entity == entities.entity[entities.duplicated("entity")].iloc[0]].id
+    spine.judge(a, b, "match", reviewer="Ada")
+    spine.judge(a, years[1].id[years[1].id != b].iloc[0], "nonmatch", reviewer="Ada")
+    runs, fit = [], models.run_on_excerpt
+    monkeypatch.setattr(
+        models, "run_on_excerpt", lambda *given: runs.append(fit(*given)) or runs[-1]
+    )
+    spine.refit()
+    [match] = runs[0].links.query("reason == 'label'").itertuples()
+    assert match.fs_weight > 10 and len(runs[0].known.keys) == 2
