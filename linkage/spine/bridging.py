@@ -6,13 +6,11 @@ import numpy as np
 
 from linkage.arrays import Ints, Mask
 from linkage.classify.known import CERTAIN, MATCH, NONMATCH
-from linkage.resolve.context import LEAST_FREE
 from linkage.spine import index, models
 from linkage.spine.candidates import EntityPairs
 from linkage.spine.catalog import Matching
 from linkage.spine.comparing import Compared, Comparison, Groups
 from linkage.spine.database import Store
-from linkage.spine.duplicates import MOST_LINKED
 from linkage.spine.index import Tally
 from linkage.spine.links import Links
 from linkage.spine.models import SpineModel
@@ -68,7 +66,7 @@ def _contradicted(
     for other in models.in_use(store):
         if lacking := [name for name in other.job.fields if name not in model.job.fields]:
             direct = Comparison(store, other, known).between(groups, *pairs)
-            shift = other.shift(MOST_LINKED, LEAST_FREE * index.entity_count(store))
+            shift = other.highest_shift(index.entity_count(store))
             barred = Links.sorted_by(other, direct, shift).classes == NONMATCH
             barred |= other.sorter.weights.vetoed(direct.vectors).any(axis=0)
             found |= barred & (direct.vectors.similarities(lacking) < 1).any(axis=0)

@@ -42,12 +42,12 @@ def recoded(column: Column, codes: dict[str, str] | None) -> Column:
 
 def without_stock_values(store: Store, columns: dict[str, Column]) -> dict[str, Column]:
     """A few records cannot show that `unknown` is a gap. It is, if no entity has it as a value."""
-    cleared = dict(columns)
     # The pattern takes long to compile, so one search of all the values comes first.
     every = pa.concat_arrays([column.values for column in columns.values()])
-    for name, column in (
-        columns.items() if pc.match_substring_regex(every, STOCK_VALUE).true_count else ()
-    ):
+    cleared = dict(columns)
+    if not pc.match_substring_regex(every, STOCK_VALUE).true_count:
+        return cleared
+    for name, column in columns.items():
         kind = store.catalog.fields[name].type
         stock = pc.match_substring_regex(column.values, STOCK_VALUE)
         if stock.true_count and kind.spelt and not kind.zero_is_a_value:

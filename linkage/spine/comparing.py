@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkage.arrays import Ints, Mask, firsts, pair_keys, ranges
+from linkage.arrays import Ints, Mask, ranges
 from linkage.clean.column import Column, Counted
 from linkage.clean.records import Records
 from linkage.compare import name_changes
@@ -39,9 +39,7 @@ class Groups:
 
     @classmethod
     def of(cls, versions: Versions, groups: Ints) -> "Groups":
-        keys = pair_keys(groups, versions.contents)
-        order = np.lexsort((-versions.numbers, keys))
-        members = order[firsts(keys[order])]
+        members = versions.distinct_within(groups)
         members = members[np.lexsort((-versions.numbers[members], groups[members]))]
         sizes = np.bincount(groups[members])
         return cls(members, np.cumsum(sizes) - sizes, sizes)

@@ -8,19 +8,18 @@ from linkage.arrays import Floats, Ints, Mask, pair_keys
 from linkage.compare.vectors import Vectors
 from linkage.engine import in_chunks
 from linkage.repeats import LEAST_SHARE
-from linkage.resolve.context import LEAST_FREE, NEGLIGIBLE
+from linkage.resolve.context import NEGLIGIBLE
 from linkage.spine import index
 from linkage.spine.comparing import Comparison
 from linkage.spine.database import Store
 from linkage.spine.grouping import NO_PAIRS, Pairs, merge_groups, neighbours
 from linkage.spine.index import Tally
 from linkage.spine.links import Links
-from linkage.spine.models import SpineModel
+from linkage.spine.models import MOST_LINKED, SpineModel
 from linkage.spine.versions import UNPLACED, Versions
 
 REACH = 8  # A record meets so many others of each of its blocks.
 EM_ROUNDS, MOST_RECOUNTS = 12, 3
-MOST_LINKED = 1 - LEAST_FREE
 
 
 @dataclass(frozen=True)
@@ -70,9 +69,7 @@ class Duplicates:
             np.maximum.at(best, side[at], self._own[at])
         share = self._share(best, entities)
         shift = self.model.shift(share, self._among)
-        shifts = np.where(
-            self._copies, self.model.shift(MOST_LINKED, LEAST_FREE * self._among), shift
-        )
+        shifts = np.where(self._copies, self.model.highest_shift(self._among), shift)
         found = merge_groups(self._comparison, np.arange(count), (left[at], right[at]), shifts[at])
         return Grouped(*found, share, shift)
 

@@ -12,7 +12,7 @@ from linkage.spine.blocks import LAST_ENTITY
 from linkage.spine.catalog import Step
 from linkage.spine.database import LISTED, Store, as_list
 
-GONE = 0  # In the log, where the records of an erased entity went; and an erased record.
+GONE = 0  # In the log, where the records of an erased entity went.
 
 
 @dataclass(frozen=True)

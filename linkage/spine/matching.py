@@ -22,14 +22,13 @@ from linkage.spine.corrections import Corrections, previous_entities
 from linkage.spine.database import LISTED, Store, as_list
 from linkage.spine.duplicates import (
     EM_ROUNDS,
-    MOST_LINKED,
     Duplicates,
     Grouped,
     beyond_chance,
 )
 from linkage.spine.households import with_moves
 from linkage.spine.links import Links
-from linkage.spine.models import SpineModel
+from linkage.spine.models import MOST_LINKED, SpineModel
 from linkage.spine.verdicts import Merger, VerdictLog
 from linkage.spine.versions import UNPLACED, Versions
 
@@ -43,7 +42,7 @@ class Matcher:
         """`many` says whether the delivery holds entities more than once, if that is known."""
         self.store, self.model, self.delivery, self.many = store, model, delivery, many
         self._size = index.entity_count(store)
-        self._highest_shift = model.shift(MOST_LINKED, LEAST_FREE * self._size)
+        self._highest_shift = model.highest_shift(self._size)
         self._previous = previous_entities(store, delivery)
         self._duplicates = Duplicates(store, model, delivery, many)
 

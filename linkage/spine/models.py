@@ -1,7 +1,7 @@
 """The spine's models: one for each set of fields that a delivery has shared with it.
 
 A model is fitted on the first such delivery that has enough links, and is then frozen. Until then
-one that is learned from damaged copies of the spine's own records stands in.
+one that is learned from the spine's own records, or from damaged copies of them, stands in.
 """
 
 import json
@@ -16,6 +16,7 @@ from linkage.classify.electre_tri import Sorter
 from linkage.classify.known import CLASSES, MATCH, POSSIBLE
 from linkage.job import Job
 from linkage.pipeline import run_on_excerpt
+from linkage.resolve.context import LEAST_FREE
 from linkage.search.train import COPIES, ENOUGH_LINKS, for_cleaned_values, link_damaged_copy
 from linkage.spine import index
 from linkage.spine.database import Store
@@ -26,6 +27,7 @@ from linkage.store.model_file import model_from_json, model_to_json
 EXAMPLES = 20_000  # Records of the delivery that a model is fitted on.
 WHOLE_SPINE = 100_000  # Up to so many versions are all used. Of more, those near the examples.
 NEAR, STRANGERS = 4, 20_000  # For each example, its nearest entities; and others in all.
+MOST_LINKED = 1 - LEAST_FREE
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,10 @@ class SpineModel:
         `chance` is that a record is of any of them.
         """
         return float(np.log(chance / (1 - chance) / max(among, 1))) - self.prior
+
+    def highest_shift(self, among: float) -> float:
+        """The shift if nearly every record is linked, and nearly every entity is taken."""
+        return self.shift(MOST_LINKED, LEAST_FREE * among)
 
 
 def load(store: Store, number: int) -> SpineModel:

@@ -87,9 +87,13 @@ class Versions:
 
     def distinct(self) -> "Versions":
         """Of an entity's equal versions, only the latest."""
-        keys = pair_keys(self.entities, self.contents)
+        return self[self.distinct_within(self.entities)]
+
+    def distinct_within(self, groups: Ints) -> Ints:
+        """The position of the latest of each group's equal versions, by group."""
+        keys = pair_keys(groups, self.contents)
         order = np.lexsort((-self.numbers, keys))
-        return self[order[firsts(keys[order])]]
+        return order[firsts(keys[order])]
 
     def latest(self) -> "Versions":
         """One version for each entity, shuffled by content."""
